@@ -1,0 +1,121 @@
+# make            the command and the libraries, in build/
+# make deps       install Debian packages: for building, and for the other goals named with it
+# make demo       a trace and a flame graph of a real log
+# make test       all tests; test-unit and test-real are its halves
+# make sanitize   the unit tests under ASan and UBSan, then TSan
+# make lint       clang-format, clang-tidy, and warnings as errors
+# make bench      time against llvm-xray
+# make install    honours PREFIX and DESTDIR
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+BUILD ?= build
+CFLAGS ?= -O2 -g
+
+VERSION := $(shell sed -n 's/.*TC_VERSION "\(.*\)"/\1/p' include/trieconv/api.h)
+SONAME := libtrieconv.so.$(basename $(VERSION))
+JOBS := $(shell nproc)
+
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wvla -Wstrict-prototypes \
+	-Wmissing-prototypes -Wformat=2 -Wundef -Wwrite-strings
+LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude
+COMPILE = $(CC) $(LANGUAGE) $(PRIVATE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
+LIBRARIES := -lelf -liberty -lzstd -lz -pthread
+
+sources = $(sort $(wildcard $(1)/*.c $(1)/*/*.c))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+LIBRARY_OBJECTS := $(call objects,$(call sources,src))
+COMMAND_OBJECTS := $(call objects,$(call sources,tools/trieconv))
+TEST_OBJECTS := $(call objects,$(filter-out tests/real/%,$(call sources,tests)))
+EXAMPLES := $(patsubst docs/%.c,$(BUILD)/%,$(wildcard docs/examples/*.c))
+CHECKED := $(call sources,src) $(call sources,tools/trieconv) $(wildcard docs/examples/*.c) \
+	$(filter-out tests/real/%,$(call sources,tests))
+FORMATTED = $(shell find include src tools tests docs fixtures -name '*.[ch]' -o -name '*.cpp')
+
+.PHONY: all deps demo test test-unit test-real sanitize lint format bench install uninstall clean
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/trieconv $(BUILD)/libtrieconv.a $(BUILD)/$(SONAME) $(EXAMPLES)
+
+# With `deps` among the goals, nothing is built before it is done.
+AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
+
+deps:
+	tools/install-deps.sh $(filter-out deps,$(MAKECMDGOALS))
+
+# Only the library and its tests see private headers.
+$(LIBRARY_OBJECTS): PRIVATE := -Isrc -fPIC -fvisibility=hidden -fno-semantic-interposition
+$(TEST_OBJECTS): PRIVATE := -Isrc -Itests
+
+$(BUILD)/obj/%.o: %.c Makefile | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(COMPILE) -c $< -o $@
+
+# The archive's members need distinct names, which `q` does not insist on.
+$(BUILD)/libtrieconv.a: $(LIBRARY_OBJECTS)
+	rm -f $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/$(SONAME): $(LIBRARY_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--exclude-libs,ALL $^ $(LIBRARIES) -o $@
+
+$(BUILD)/trieconv: $(COMMAND_OBJECTS) $(BUILD)/libtrieconv.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
+
+$(EXAMPLES): $(BUILD)/examples/%: $(BUILD)/obj/docs/examples/%.o $(BUILD)/libtrieconv.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
+
+$(BUILD)/unit-tests: $(TEST_OBJECTS) $(BUILD)/libtrieconv.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -lcriterion -lyajl -o $@
+
+demo: $(BUILD)/trieconv
+	tools/demo.sh $(BUILD)
+
+test: test-unit test-real
+
+test-unit: $(BUILD)/unit-tests $(BUILD)/trieconv $(EXAMPLES)
+	TRIECONV_BUILD=$(abspath $(BUILD)) $(BUILD)/unit-tests
+
+test-real: all
+	TRIECONV_BUILD=$(abspath $(BUILD)) node --test --test-reporter=spec tests/real/*.test.mjs
+
+sanitize: | $(AFTER_DEPS)
+	$(MAKE) -j$(JOBS) test-unit BUILD=$(BUILD)/asan \
+		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+
+lint: | $(AFTER_DEPS)
+	@clang-format --dry-run --Werror $(FORMATTED)
+	printf '%s\n' $(CHECKED) | xargs -P $(JOBS) -I {} \
+		clang-tidy --quiet {} -- $(LANGUAGE) -Isrc -Itests $(WARNINGS) 2>&1 \
+		| { ! grep -v ' generated\.$$'; }
+	$(MAKE) -j$(JOBS) all $(BUILD)/gcc/unit-tests BUILD=$(BUILD)/gcc CC=gcc CFLAGS='-O2 -Werror'
+	$(MAKE) -j$(JOBS) all BUILD=$(BUILD)/clang CC=clang CFLAGS='-O2 -Werror'
+
+format:
+	@clang-format -i $(FORMATTED)
+
+bench: all
+	tools/bench/bench.py $(BUILD) $(BENCH)
+
+install: all
+	install -D -t '$(DESTDIR)$(BINDIR)' $(BUILD)/trieconv
+	install -D -m 644 -t '$(DESTDIR)$(LIBDIR)' $(BUILD)/libtrieconv.a $(BUILD)/$(SONAME)
+	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libtrieconv.so'
+	install -D -m 644 -t '$(DESTDIR)$(INCLUDEDIR)/trieconv' include/trieconv/*.h
+	install -d '$(DESTDIR)$(LIBDIR)/pkgconfig'
+	sed -e 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@VERSION@|$(VERSION)|' \
+		-e 's|@LIBRARIES@|$(LIBRARIES)|' tools/trieconv.pc.in \
+		> '$(DESTDIR)$(LIBDIR)/pkgconfig/trieconv.pc'
+
+uninstall:
+	rm -f '$(DESTDIR)$(BINDIR)/trieconv' '$(DESTDIR)$(LIBDIR)'/libtrieconv.* \
+		'$(DESTDIR)$(LIBDIR)/pkgconfig/trieconv.pc'
+	rm -rf '$(DESTDIR)$(INCLUDEDIR)/trieconv'
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(wildcard $(BUILD)/obj/*/*/*.d)

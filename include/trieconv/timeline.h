@@ -1,0 +1,44 @@
+/* Every call in order, for backends that write timelines.
+ *
+ * The trace is replayed once more, thread by thread, in chunks of some thousand steps. Chunks are
+ * formatted on all cores at once and reach the output in order. A thread's steps are balanced, and
+ * their times never step back.
+ */
+#ifndef TRIECONV_TIMELINE_H
+#define TRIECONV_TIMELINE_H
+
+#include <trieconv/profile.h>
+
+/* A custom or typed event. */
+struct tc_instant {
+    const char *data; /* untrusted bytes */
+    size_t size;
+    bool typed;
+    uint16_t type;
+};
+
+/* Lent until the formatter returns. Steps name nodes of the profile's one trie. */
+struct tc_chunk {
+    const struct tc_thread *thread;
+    bool first, last; /* of the thread; such a chunk may hold no steps */
+    const struct tc_step *steps;
+    size_t step_count;
+    const uint64_t *arguments;
+    const struct tc_instant *instants;
+};
+
+/* Runs on several threads at once, each with an `out` of its own. */
+typedef void tc_format_chunk_fn(const void *context, const struct tc_chunk *chunk,
+                                struct tc_output *out);
+
+/* The profile's backend must have TC_WRITES_TIMELINE. */
+TC_API enum tc_status tc_timeline_write(const struct tc_profile *profile,
+                                        tc_format_chunk_fn *format, const void *context,
+                                        struct tc_output *out, struct tc_error *err);
+
+/* When the step happens. */
+static inline uint64_t tc_step_time_ns(const struct tc_step *step) {
+    return step->start_ns + (step->kind == TC_STEP_END ? step->duration_ns : 0);
+}
+
+#endif

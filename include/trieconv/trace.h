@@ -1,0 +1,54 @@
+/* A trace: the threads of one or more logs on a common time axis, and names for their functions.
+ * Opening finds where each thread's events are; it holds none of them in memory. */
+#ifndef TRIECONV_TRACE_H
+#define TRIECONV_TRACE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <trieconv/error.h>
+
+struct tc_trace;
+
+struct tc_map_file {
+    uint32_t object; /* 0 for the executable; 1 to 255 for -fxray-shared libraries */
+    const char *path;
+};
+
+/* Called often, from any thread but one at a time. `total` is 0 while unknown. A stage ends with a
+ * call whose `stage` is NULL. */
+typedef void tc_progress_fn(void *context, const char *stage, uint64_t done, uint64_t total);
+
+/* Zero is the default of every field. Nothing but `progress_context` is borrowed. */
+struct tc_trace_options {
+    const char *const *logs; /* paths; "-" is standard input */
+    size_t log_count;
+    const struct tc_map_file *maps; /* they hold for all logs */
+    size_t map_count;
+    uint64_t frequency_hz; /* replaces that of logs which are not on the real-time clock */
+    unsigned jobs;         /* threads to work with; 0 for one per core. Never changes a result */
+    tc_progress_fn *progress;
+    void *progress_context;
+};
+
+TC_API enum tc_status tc_trace_open(const struct tc_trace_options *options, struct tc_trace **trace,
+                                    struct tc_error *err);
+TC_API void tc_trace_close(struct tc_trace *trace);
+
+struct tc_thread {
+    size_t log;            /* index into the options' logs */
+    uint32_t pid, tid;     /* as logged; pid is 0 in formats that have none */
+    uint32_t timeline_pid; /* the pid, or an unused one if it is 0 or an earlier log has it too */
+    const char *name, *process_name;
+};
+
+/* Threads come by log, then pid, then tid, and are lent for the trace's life. */
+TC_API size_t tc_trace_thread_count(const struct tc_trace *trace);
+TC_API const struct tc_thread *tc_trace_thread(const struct tc_trace *trace, size_t index);
+
+/* True if the clock's frequency is unknown. Every "ns" value is then in ticks. */
+TC_API bool tc_trace_in_ticks(const struct tc_trace *trace);
+/* The Unix time of the earliest event, or 0 unless all logs tell it. */
+TC_API uint64_t tc_trace_origin_unix_ns(const struct tc_trace *trace);
+
+#endif

@@ -1,0 +1,18 @@
+/* The limits that docs/limits.md states. Input past one is refused with TC_LIMIT. */
+#ifndef TC_BASE_BOUNDS_H
+#define TC_BASE_BOUNDS_H
+
+#include <stdint.h>
+
+enum {
+    TC_MAX_DEPTH = 1 << 22,         /* open calls of one thread */
+    TC_MAX_NODES = 1 << 26,         /* distinct stacks in one trie */
+    TC_MAX_PAYLOAD_BYTES = 1 << 24, /* of one custom or typed event */
+    TC_MAX_ARGUMENTS = 64,          /* of one call */
+    TC_MAX_NAME_BYTES = 1 << 20,
+};
+
+#define TC_MAX_SPOOL_BYTES ((uint64_t)1 << 40) /* of a pipe or a compressed log */
+#define TC_MAX_TIME_NS ((uint64_t)INT64_MAX)
+
+#endif

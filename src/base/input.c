@@ -1,0 +1,124 @@
+#include "base/input.h"
+
+#include "base/bounds.h"
+#include "base/decompress.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { COPY_BYTES = 256 << 10 };
+
+static const char *spool_directory(void) {
+    const char *directory = secure_getenv("TMPDIR");
+    return directory != NULL && directory[0] != '\0' ? directory : P_tmpdir;
+}
+
+static enum tc_status fail_to_spool(struct tc_error *err) {
+    return TC_FAIL_ERRNO(err, "cannot write a temporary file in %s (TMPDIR chooses the place)",
+                         spool_directory());
+}
+
+enum tc_status tc_input_open_spool(struct tc_input *input, struct tc_error *err) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/trieconv-XXXXXX", spool_directory());
+    *input = (struct tc_input){.descriptor = mkostemp(path, O_CLOEXEC)};
+    return input->descriptor >= 0 && unlink(path) == 0 ? TC_OK : fail_to_spool(err);
+}
+
+enum tc_status tc_input_append(struct tc_input *spool, const void *bytes, size_t size,
+                               struct tc_error *err) {
+    if (size > TC_MAX_SPOOL_BYTES - spool->size)
+        return TC_FAIL(err, TC_LIMIT, "more than %" PRIu64 " GiB from a pipe or a compressed file",
+                       TC_MAX_SPOOL_BYTES >> 30);
+    if (!tc_write_fully(spool->descriptor, bytes, size))
+        return fail_to_spool(err);
+    spool->size += size;
+    return TC_OK;
+}
+
+/* `buffer` holds the stream's first `size` bytes, and has room for COPY_BYTES. */
+static enum tc_status copy_stream(struct tc_input *spool, struct tc_stream *stream, uint8_t *buffer,
+                                  size_t size, struct tc_progress *progress, struct tc_error *err) {
+    TC_TRY(tc_input_open_spool(spool, err));
+    while (size > 0) {
+        TC_TRY(tc_input_append(spool, buffer, size, err));
+        tc_progress_advance(progress, size);
+        TC_TRY(tc_stream_read(stream, buffer, COPY_BYTES, &size, err));
+    }
+    spool->compression = tc_stream_compression(stream);
+    spool->cut_short = tc_stream_was_cut(stream);
+    return TC_OK;
+}
+
+/* Replaces the input's descriptor by that of a spool. */
+static enum tc_status spool_input(struct tc_input *input, tc_accept_fn *accept, void *context,
+                                  const struct tc_work *work, struct tc_error *err) {
+    struct tc_input source = *input;
+    input->descriptor = -1;
+    struct tc_progress progress = {.work = work, .stage = "reading"};
+    struct tc_stream *stream = NULL;
+    uint8_t *buffer = malloc(COPY_BYTES);
+    size_t size = 0;
+    enum tc_status status =
+        buffer == NULL ? TC_FAIL_NOMEM(err) : tc_stream_create(source.descriptor, &stream, err);
+    if (status == TC_OK)
+        status = tc_stream_read(stream, buffer, TC_HEAD_BYTES, &size, err);
+    if (status == TC_OK && size == 0 && tc_stream_was_cut(stream))
+        status = TC_FAIL(err, TC_MALFORMED, "cut short inside the first compressed block");
+    if (status == TC_OK)
+        status = accept(context, buffer, size, err);
+    if (status == TC_OK)
+        status = copy_stream(input, stream, buffer, size, &progress, err);
+    tc_progress_end(&progress);
+    tc_stream_destroy(stream);
+    free(buffer);
+    tc_input_close(&source);
+    return status;
+}
+
+enum tc_status tc_input_open(struct tc_input *input, const char *path, tc_accept_fn *accept,
+                             void *context, const struct tc_work *work, struct tc_error *err) {
+    *input = (struct tc_input){.descriptor = strcmp(path, "-") == 0
+                                                 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                                 : open(path, O_RDONLY | O_CLOEXEC)};
+    struct stat file;
+    if (input->descriptor < 0 || fstat(input->descriptor, &file) != 0)
+        return TC_FAIL_ERRNO(err, "cannot open");
+    if (S_ISREG(file.st_mode) && lseek(input->descriptor, 0, SEEK_CUR) == 0) {
+        input->size = (uint64_t)file.st_size;
+        uint8_t head[TC_HEAD_BYTES];
+        const size_t size = tc_min(input->size, sizeof head);
+        TC_TRY(tc_input_read(input, 0, head, size, err));
+        if (tc_compression_of_bytes(head, size) == TC_UNCOMPRESSED)
+            return accept(context, head, size, err);
+    }
+    return spool_input(input, accept, context, work, err);
+}
+
+void tc_input_close(struct tc_input *input) {
+    if (input->descriptor >= 0)
+        close(input->descriptor);
+    input->descriptor = -1;
+}
+
+enum tc_status tc_input_read(const struct tc_input *input, uint64_t offset, void *buffer,
+                             size_t size, struct tc_error *err) {
+    for (size_t done = 0; done < size;) {
+        const ssize_t got = TEMP_FAILURE_RETRY(
+            pread(input->descriptor, (char *)buffer + done, size - done, (off_t)(offset + done)));
+        if (got < 0)
+            return TC_FAIL_ERRNO(err, "byte %" PRIu64 ": cannot read", offset + done);
+        if (got == 0)
+            return TC_FAIL(err, TC_IO, "byte %" PRIu64 ": the file shrank while it was read",
+                           offset + done);
+        done += (size_t)got;
+    }
+    return TC_OK;
+}

@@ -1,0 +1,16 @@
+#include "base/vector.h"
+
+#include <string.h>
+
+enum tc_status tc_vector_grow(void *items_address, size_t *capacity, size_t wanted,
+                              size_t item_size, struct tc_error *err) {
+    const size_t grown = tc_max(tc_max(wanted, 2 * *capacity), 1);
+    void *items;
+    memcpy(&items, items_address, sizeof items);
+    items = reallocarray(items, grown, item_size);
+    if (items == NULL)
+        return TC_FAIL_NOMEM(err);
+    memcpy(items_address, &items, sizeof items);
+    *capacity = grown;
+    return TC_OK;
+}

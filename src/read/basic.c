@@ -1,0 +1,53 @@
+#include "read/basic.h"
+
+static bool recognizes(const uint8_t *head, size_t size) {
+    return tc_xray_header_recognizes(head, size, TC_XRAY_BASIC);
+}
+
+/* Takes function records of the cursor's thread while nothing else comes. */
+TC_INLINE void decode_run(struct tc_cursor *cursor, struct tc_batch *batch, bool big_endian) {
+    const uint64_t key_mask = tc_basic_key_mask(&cursor->log->header);
+    const uint64_t thread = tc_basic_thread_key(cursor->thread->id);
+    const uint8_t *bytes = cursor->window.next;
+    struct tc_event *event = batch->events + batch->count;
+    const struct tc_event *end =
+        event + tc_min(batch->limit - batch->count,
+                       tc_window_available(&cursor->window) / TC_BASIC_RECORD_BYTES);
+    for (; event < end; bytes += TC_BASIC_RECORD_BYTES) {
+        const struct tc_basic_record record = tc_basic_parse(bytes, big_endian, key_mask);
+        if (TC_UNLIKELY(record.type != TC_BASIC_FUNCTION || record.thread != thread))
+            break;
+        *event++ = record.event;
+    }
+    cursor->window.next = bytes;
+    batch->count = (size_t)(event - batch->events);
+}
+
+/* A segment may hold other threads' records, and damage, which the index has counted. */
+static enum tc_status decode(struct tc_cursor *cursor, struct tc_batch *batch,
+                             struct tc_error *err) {
+    const struct tc_xray_header *header = &cursor->log->header;
+    struct tc_window *window = &cursor->window;
+    TC_TRY(tc_window_want(window, TC_BASIC_RECORD_BYTES, err));
+    while (batch->count < batch->limit && tc_window_available(window) > 0) {
+        const struct tc_basic_record record =
+            tc_basic_parse(window->next, header->big_endian, tc_basic_key_mask(header));
+        const bool ours = record.thread == tc_basic_thread_key(cursor->thread->id);
+        if (ours && record.type == TC_BASIC_FUNCTION) {
+            if (header->big_endian)
+                decode_run(cursor, batch, true);
+            else
+                decode_run(cursor, batch, false);
+            continue;
+        }
+        if (ours && record.type == TC_BASIC_ARGUMENT) {
+            const struct tc_event *owner = tc_batch_argument_owner(batch);
+            if (owner != NULL && owner->function == record.event.function)
+                TC_TRY(tc_batch_add_argument(batch, record.event.value, err));
+        }
+        window->next += TC_BASIC_RECORD_BYTES;
+    }
+    return TC_OK;
+}
+
+const struct tc_reader tc_basic_reader = {"XRay basic mode", recognizes, tc_basic_index, decode};

@@ -1,0 +1,69 @@
+/* XRay's basic mode: 32-byte records that each name their thread. Threads append whole buffers of
+ * them, with no framing, so a thread's events are the runs of records that carry its id.
+ *
+ *     offset     0      2     3      4          8            16           24
+ *     function   0      cpu   kind   function   ticks        tid, pid     padding
+ *     argument   1      padding      function   tid, pid     value        padding
+ */
+#ifndef TC_READ_BASIC_H
+#define TC_READ_BASIC_H
+
+#include "base/bytes.h"
+#include "read/reader.h"
+
+enum { TC_BASIC_RECORD_BYTES = 32, TC_BASIC_VERSION = 3 };
+enum tc_basic_type { TC_BASIC_FUNCTION, TC_BASIC_ARGUMENT, TC_BASIC_DAMAGED };
+
+struct tc_basic_record {
+    enum tc_basic_type type;
+    uint64_t thread; /* as tc_basic_thread_key makes it */
+    struct tc_event event;
+};
+
+/* A thread's id as one word, which compares faster. */
+TC_INLINE uint64_t tc_basic_thread_key(struct tc_thread_id id) {
+    return (uint64_t)id.pid << 32 | id.tid;
+}
+
+TC_INLINE struct tc_thread_id tc_basic_thread_id(uint64_t key) {
+    return (struct tc_thread_id){.pid = (uint32_t)(key >> 32), .tid = (uint32_t)key};
+}
+
+/* The bits of a key that a log holds: before version 3 the pid's bytes are padding. */
+TC_INLINE uint64_t tc_basic_key_mask(const struct tc_xray_header *header) {
+    return header->version >= 3 ? UINT64_MAX : UINT32_MAX;
+}
+
+TC_INLINE uint64_t tc_basic_load_key(const uint8_t *bytes, bool big_endian) {
+    const uint64_t word = tc_load64(bytes, big_endian);
+    return big_endian ? word << 32 | word >> 32 : word;
+}
+
+TC_INLINE struct tc_basic_record tc_basic_parse(const uint8_t *bytes, bool big_endian,
+                                                uint64_t key_mask) {
+    const uint16_t type = tc_load16(bytes, big_endian);
+    const uint32_t function = tc_load32(bytes + 4, big_endian);
+    if (TC_LIKELY(type == TC_BASIC_FUNCTION && bytes[3] <= TC_EVENT_ENTER_WITH_ARGUMENTS &&
+                  function != 0))
+        return (struct tc_basic_record){TC_BASIC_FUNCTION,
+                                        tc_basic_load_key(bytes + 16, big_endian) & key_mask,
+                                        {.ticks = tc_load64(bytes + 8, big_endian),
+                                         .function = function,
+                                         .cpu = bytes[2],
+                                         .kind = bytes[3]}};
+    if (type == TC_BASIC_ARGUMENT)
+        return (struct tc_basic_record){
+            TC_BASIC_ARGUMENT,
+            tc_basic_load_key(bytes + 8, big_endian) & key_mask,
+            {.value = tc_load64(bytes + 16, big_endian), .function = function}};
+    return (struct tc_basic_record){.type = TC_BASIC_DAMAGED};
+}
+
+enum tc_status tc_basic_index(struct tc_log *log, const struct tc_work *work, struct tc_error *err);
+
+/* Rule 8. Each of `seams` is an offset at which one thread's record is followed by what may be the
+ * first of a child process; the list is in file order. */
+enum tc_status tc_basic_drop_forked_repeats(struct tc_log *log, const uint64_t *seams, size_t count,
+                                            struct tc_error *err);
+
+#endif

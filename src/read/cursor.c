@@ -1,0 +1,81 @@
+#include "read/cursor.h"
+
+#include "read/reader.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+void tc_cursor_deinit(struct tc_cursor *cursor) {
+    tc_window_deinit(&cursor->window);
+}
+
+void tc_cursor_start_at(struct tc_cursor *cursor, const struct tc_log *log,
+                        const struct tc_log_thread *thread, size_t first_segment,
+                        size_t end_segment) {
+    cursor->log = log;
+    cursor->thread = thread;
+    cursor->next_segment = first_segment;
+    cursor->end_segment = end_segment;
+    cursor->bytes_entered = 0;
+    cursor->repairs = (struct tc_repairs){0};
+    cursor->held_count = 0;
+    tc_window_seek(&cursor->window, &log->input, 0, 0);
+}
+
+bool tc_cursor_ended(const struct tc_cursor *cursor) {
+    return cursor->next_segment == cursor->end_segment && cursor->held_count == 0 &&
+           tc_window_remaining(&cursor->window) == 0;
+}
+
+static void enter(struct tc_cursor *cursor, const struct tc_segment *segment) {
+    tc_window_seek(&cursor->window, &cursor->log->input, segment->offset, segment->size);
+    cursor->bytes_entered += segment->size;
+    cursor->next_segment++;
+    cursor->ticks = 0;
+    cursor->cpu = 0;
+}
+
+static enum tc_status decode(struct tc_cursor *cursor, struct tc_batch *batch,
+                             struct tc_error *err) {
+    const enum tc_status status = cursor->log->reader->decode(cursor, batch, err);
+    if (status == TC_LIMIT)
+        tc_error_prefix(err, "byte %" PRIu64, tc_window_offset(&cursor->window));
+    return status;
+}
+
+static void hold_unfinished_entry(struct tc_cursor *cursor, struct tc_batch *batch) {
+    const struct tc_event *last = tc_batch_argument_owner(batch);
+    if (last == NULL)
+        return;
+    const size_t count = 1 + (last->kind == TC_EVENT_ARGUMENT ? (size_t)last->position : 0);
+    if (count < batch->count) {
+        batch->count -= count;
+        cursor->held_count = count;
+        memcpy(cursor->held, batch->events + batch->count, count * sizeof *cursor->held);
+    }
+}
+
+enum tc_status tc_cursor_next(struct tc_cursor *cursor, struct tc_batch *batch, size_t limit,
+                              struct tc_error *err) {
+    tc_batch_clear(batch, limit);
+    memcpy(batch->events, cursor->held, cursor->held_count * sizeof *cursor->held);
+    batch->count = cursor->held_count;
+    cursor->held_count = 0;
+    while (batch->count < batch->limit) {
+        if (tc_window_remaining(&cursor->window) > 0) {
+            TC_TRY(decode(cursor, batch, err));
+            continue;
+        }
+        if (cursor->next_segment == cursor->end_segment)
+            break;
+        const struct tc_segment *segment = &cursor->thread->segments.items[cursor->next_segment];
+        if (segment->gap == 0 || batch->count == 0)
+            enter(cursor, segment);
+        if (segment->gap != 0)
+            break;
+    }
+    if (batch->count == batch->limit)
+        hold_unfinished_entry(cursor, batch);
+    tc_batch_seal(batch);
+    return TC_OK;
+}

@@ -1,0 +1,62 @@
+#include "read/event.h"
+
+#include "base/bounds.h"
+
+#include <string.h>
+
+enum { BATCH_PAYLOAD_BYTES = 256 << 10 };
+
+void tc_batch_deinit(struct tc_batch *batch) {
+    free(batch->instants.items);
+    free(batch->payloads.items);
+}
+
+void tc_batch_clear(struct tc_batch *batch, size_t limit) {
+    batch->count = batch->instants.count = batch->payloads.count = 0;
+    batch->limit = limit;
+}
+
+const struct tc_event *tc_batch_argument_owner(const struct tc_batch *batch) {
+    if (batch->count == 0)
+        return NULL;
+    const struct tc_event *last = &batch->events[batch->count - 1];
+    const bool open =
+        last->kind == TC_EVENT_ENTER_WITH_ARGUMENTS || last->kind == TC_EVENT_ARGUMENT;
+    return open ? last : NULL;
+}
+
+enum tc_status tc_batch_add_argument(struct tc_batch *batch, uint64_t value, struct tc_error *err) {
+    const struct tc_event *owner = tc_batch_argument_owner(batch);
+    if (owner == NULL)
+        return TC_OK;
+    const uint16_t earlier = owner->kind == TC_EVENT_ARGUMENT ? owner->position : 0;
+    if (earlier == TC_MAX_ARGUMENTS)
+        return TC_FAIL(err, TC_LIMIT, "a call has more than %d arguments", TC_MAX_ARGUMENTS);
+    batch->events[batch->count++] = (struct tc_event){.value = value,
+                                                      .function = owner->function,
+                                                      .position = (uint16_t)(earlier + 1),
+                                                      .kind = TC_EVENT_ARGUMENT};
+    return TC_OK;
+}
+
+enum tc_status tc_batch_add_instant(struct tc_batch *batch, uint64_t ticks, uint16_t cpu,
+                                    struct tc_instant instant, struct tc_error *err) {
+    const uint32_t index = (uint32_t)batch->instants.count;
+    TC_TRY(TC_RESERVE(&batch->payloads, instant.size, err));
+    TC_TRY(TC_PUSH(&batch->instants, instant, err));
+    memcpy(batch->payloads.items + batch->payloads.count, instant.data, instant.size);
+    batch->payloads.count += instant.size;
+    batch->events[batch->count++] =
+        (struct tc_event){.ticks = ticks, .instant = index, .cpu = cpu, .kind = TC_EVENT_INSTANT};
+    if (batch->payloads.count >= BATCH_PAYLOAD_BYTES)
+        batch->limit = batch->count;
+    return TC_OK;
+}
+
+void tc_batch_seal(struct tc_batch *batch) {
+    const char *data = batch->payloads.items;
+    for (size_t i = 0; i < batch->instants.count; i++) {
+        batch->instants.items[i].data = data;
+        data += batch->instants.items[i].size;
+    }
+}

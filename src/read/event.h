@@ -1,0 +1,63 @@
+/* Events as they were logged: in ticks, unbalanced, a batch of one thread at a time. */
+#ifndef TC_READ_EVENT_H
+#define TC_READ_EVENT_H
+
+#include "base/vector.h"
+
+#include <trieconv/timeline.h>
+
+/* The first four are numbered as in XRay's logs. */
+enum tc_event_kind {
+    TC_EVENT_ENTER,
+    TC_EVENT_EXIT,
+    TC_EVENT_TAIL_EXIT,
+    TC_EVENT_ENTER_WITH_ARGUMENTS,
+    TC_EVENT_ARGUMENT, /* follows its entry, in the same batch */
+    TC_EVENT_INSTANT,
+};
+
+struct tc_event {
+    union {
+        uint64_t ticks;
+        uint64_t value; /* of an argument */
+    };
+    union {
+        uint32_t function;
+        uint32_t instant; /* index into the batch's instants */
+    };
+    union {
+        uint16_t cpu;
+        uint16_t position; /* of an argument, from 1 */
+    };
+    uint16_t kind;
+};
+
+static inline bool tc_event_is_exit(const struct tc_event *event) {
+    return event->kind == TC_EVENT_EXIT || event->kind == TC_EVENT_TAIL_EXIT;
+}
+
+enum { TC_BATCH_EVENTS = 4096 };
+
+/* All zero is empty. Large: keep it off the stack. */
+struct tc_batch {
+    size_t count;
+    size_t limit; /* a reader adds events until `count` reaches it */
+    TC_VECTOR(struct tc_instant) instants;
+    TC_VECTOR(char) payloads; /* the instants' data, back to back */
+    struct tc_event events[TC_BATCH_EVENTS];
+};
+
+void tc_batch_deinit(struct tc_batch *batch);
+void tc_batch_clear(struct tc_batch *batch, size_t limit);
+
+/* The last event, if an argument may follow it; otherwise NULL. */
+const struct tc_event *tc_batch_argument_owner(const struct tc_batch *batch);
+/* Drops an argument that has no entry: XRay writes those for the calls that it filters out. */
+enum tc_status tc_batch_add_argument(struct tc_batch *batch, uint64_t value, struct tc_error *err);
+/* Copies the instant's data. May lower the limit, to bound the batch's size. */
+enum tc_status tc_batch_add_instant(struct tc_batch *batch, uint64_t ticks, uint16_t cpu,
+                                    struct tc_instant instant, struct tc_error *err);
+/* Points the instants at their data, once nothing more is added. */
+void tc_batch_seal(struct tc_batch *batch);
+
+#endif

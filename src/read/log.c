@@ -1,0 +1,142 @@
+#include "read/log.h"
+
+#include "read/cursor.h"
+#include "read/reader.h"
+
+enum { FIRST_EVENT_BYTES = 256 };
+
+struct probe {
+    struct tc_cursor cursor;
+    struct tc_batch batch;
+};
+
+enum tc_status tc_log_thread(struct tc_log *log, struct tc_thread_id id,
+                             struct tc_log_thread **thread, struct tc_error *err) {
+    struct tc_entry *number;
+    TC_TRY(tc_table_intern(&log->thread_numbers, &id, sizeof id, log->threads.count, &number, err));
+    if (number->value == log->threads.count)
+        TC_TRY(TC_PUSH(&log->threads, ((struct tc_log_thread){.id = id}), err));
+    *thread = &log->threads.items[number->value];
+    return TC_OK;
+}
+
+/* Leaves `ticks` alone and the probe's batch empty if there is no event from the segment on. */
+static enum tc_status find_first_ticks(struct probe *probe, const struct tc_log *log,
+                                       const struct tc_log_thread *thread, size_t segment,
+                                       uint64_t *ticks, struct tc_error *err) {
+    tc_cursor_start_at(&probe->cursor, log, thread, segment, thread->segments.count);
+    probe->cursor.window.read_ahead = FIRST_EVENT_BYTES;
+    do
+        TC_TRY(tc_cursor_next(&probe->cursor, &probe->batch, 1, err));
+    while (probe->batch.count == 0 && !tc_cursor_ended(&probe->cursor));
+    if (probe->batch.count > 0)
+        *ticks = probe->batch.events[0].ticks;
+    return TC_OK;
+}
+
+static enum tc_status find_latest_ticks(struct probe *probe, const struct tc_log *log,
+                                        const struct tc_log_thread *thread, size_t first_segment,
+                                        size_t end_segment, uint64_t *ticks, struct tc_error *err) {
+    tc_cursor_start_at(&probe->cursor, log, thread, first_segment, end_segment);
+    probe->cursor.window.read_ahead = TC_WINDOW_BYTES;
+    while (!tc_cursor_ended(&probe->cursor)) {
+        TC_TRY(tc_cursor_next(&probe->cursor, &probe->batch, TC_BATCH_EVENTS, err));
+        for (size_t i = 0; i < probe->batch.count; i++)
+            if (probe->batch.events[i].kind != TC_EVENT_ARGUMENT)
+                *ticks = tc_max(*ticks, probe->batch.events[i].ticks);
+    }
+    return TC_OK;
+}
+
+/* Damage seldom says whose buffers it took. A thread that ran on across it lost none. */
+static enum tc_status confirm_gaps(struct probe *probe, struct tc_log *log,
+                                   struct tc_log_thread *thread, struct tc_error *err) {
+    uint64_t before = thread->first_ticks;
+    for (size_t i = 0, probed = 0; i < thread->segments.count; i++) {
+        struct tc_segment *segment = &thread->segments.items[i];
+        if (segment->gap == 0)
+            continue;
+        const uint64_t least_pause = log->threads.count == 1 ? 1 : segment->gap;
+        uint64_t after = 0;
+        TC_TRY(find_latest_ticks(probe, log, thread, probed, i, &before, err));
+        TC_TRY(find_first_ticks(probe, log, thread, i, &after, err));
+        probed = i;
+        segment->gap = after > before && after - before >= least_pause;
+        log->repairs.counts[TC_REPAIR_GAP] += segment->gap;
+    }
+    return TC_OK;
+}
+
+/* Empties a thread that has no events. */
+static enum tc_status measure_thread(struct probe *probe, struct tc_log *log,
+                                     struct tc_log_thread *thread, struct tc_error *err) {
+    TC_TRY(find_first_ticks(probe, log, thread, 0, &thread->first_ticks, err));
+    if (probe->batch.count == 0) {
+        tc_repairs_add(&log->repairs, &probe->cursor.repairs);
+        free(thread->segments.items);
+        *thread = (struct tc_log_thread){0};
+    }
+    for (size_t i = 0; i < thread->segments.count; i++)
+        thread->bytes += thread->segments.items[i].size;
+    return confirm_gaps(probe, log, thread, err);
+}
+
+static enum tc_status measure_threads(struct tc_log *log, struct tc_error *err) {
+    struct probe *probe = calloc(1, sizeof *probe);
+    if (probe == NULL)
+        return TC_FAIL_NOMEM(err);
+    enum tc_status status = TC_OK;
+    for (size_t i = 0; i < log->threads.count && status == TC_OK; i++)
+        status = measure_thread(probe, log, &log->threads.items[i], err);
+    tc_cursor_deinit(&probe->cursor);
+    tc_batch_deinit(&probe->batch);
+    free(probe);
+    return status;
+}
+
+static int compare_threads(const void *a, const void *b) {
+    return tc_thread_id_compare(((const struct tc_log_thread *)a)->id,
+                                ((const struct tc_log_thread *)b)->id);
+}
+
+/* Drops the empty threads, sorts the others and returns their earliest time. */
+static uint64_t order_threads(struct tc_log *log) {
+    uint64_t earliest = UINT64_MAX;
+    size_t kept = 0;
+    for (size_t i = 0; i < log->threads.count; i++) {
+        if (log->threads.items[i].bytes == 0)
+            continue;
+        earliest = tc_min(earliest, log->threads.items[i].first_ticks);
+        log->threads.items[kept++] = log->threads.items[i];
+    }
+    log->threads.count = kept;
+    TC_SORT(&log->threads, compare_threads);
+    return kept > 0 ? earliest : 0;
+}
+
+static enum tc_status choose_reader(void *context, const uint8_t *head, size_t size,
+                                    struct tc_error *err) {
+    struct tc_log *log = context;
+    return tc_reader_choose(head, size, &log->reader, err);
+}
+
+enum tc_status tc_log_open(struct tc_log *log, const char *path, const char *name,
+                           const struct tc_work *work, uint64_t given_hz, struct tc_error *err) {
+    *log = (struct tc_log){.name = name};
+    TC_TRY(tc_input_open(&log->input, path, choose_reader, log, work, err));
+    TC_TRY(log->reader->index(log, work, err));
+    tc_table_deinit(&log->thread_numbers);
+    if (log->input.cut_short && log->repairs.counts[TC_REPAIR_CUT_SHORT] == 0)
+        tc_repairs_note(&log->repairs, TC_REPAIR_CUT_SHORT, log->input.size);
+    TC_TRY(measure_threads(log, err));
+    log->clock = tc_clock_choose(log->header.hz, log->measured_hz, given_hz, order_threads(log));
+    return TC_OK;
+}
+
+void tc_log_close(struct tc_log *log) {
+    for (size_t i = 0; i < log->threads.count; i++)
+        free(log->threads.items[i].segments.items);
+    free(log->threads.items);
+    tc_table_deinit(&log->thread_numbers);
+    tc_input_close(&log->input);
+}

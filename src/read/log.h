@@ -1,0 +1,59 @@
+/* One input, indexed: for each thread, the segments of the file that hold its events, in order. */
+#ifndef TC_READ_LOG_H
+#define TC_READ_LOG_H
+
+#include "base/input.h"
+#include "base/table.h"
+#include "base/vector.h"
+#include "read/clock.h"
+#include "read/repairs.h"
+#include "read/xray_header.h"
+
+/* A range of the input that decodes with no outside state. */
+struct tc_segment {
+    uint64_t offset;
+    uint32_t size;
+    /* Not 0 if a buffer or more was lost just before. While indexing it says only that this thread
+     * may be the loser: it is the least pause, in ticks, in which it could have written the loss.
+     */
+    uint32_t gap;
+};
+
+struct tc_thread_id {
+    uint32_t pid, tid;
+};
+
+static inline int tc_thread_id_compare(struct tc_thread_id a, struct tc_thread_id b) {
+    return a.pid != b.pid ? tc_compare(a.pid, b.pid) : tc_compare(a.tid, b.tid);
+}
+
+struct tc_log_thread {
+    struct tc_thread_id id;
+    TC_VECTOR(struct tc_segment) segments;
+    uint64_t lost_bytes_seen; /* for the reader, while it indexes */
+    uint64_t bytes;           /* of all segments */
+    uint64_t first_ticks;
+};
+
+struct tc_log {
+    const char *name; /* for messages */
+    const struct tc_reader *reader;
+    struct tc_input input;
+    struct tc_xray_header header;
+    uint64_t measured_hz;                    /* 0 if the log gives no measure */
+    TC_VECTOR(struct tc_log_thread) threads; /* by pid and tid; each has an event */
+    struct tc_table thread_numbers;
+    struct tc_repairs repairs; /* those found by indexing */
+    struct tc_clock clock;
+};
+
+/* `name` is borrowed. Close the log even on failure. */
+enum tc_status tc_log_open(struct tc_log *log, const char *path, const char *name,
+                           const struct tc_work *work, uint64_t given_hz, struct tc_error *err);
+void tc_log_close(struct tc_log *log);
+
+/* For readers, while they index: finds or adds a thread, lent until the next call. */
+enum tc_status tc_log_thread(struct tc_log *log, struct tc_thread_id id,
+                             struct tc_log_thread **thread, struct tc_error *err);
+
+#endif

@@ -1,0 +1,25 @@
+/* A reader is an input format. A new one is a constant of this type and a row in reader.c. */
+#ifndef TC_READ_READER_H
+#define TC_READ_READER_H
+
+#include "read/cursor.h"
+
+struct tc_reader {
+    const char *name;
+    /* Formats are told by content. `head` is as for tc_accept_fn. */
+    bool (*recognizes)(const uint8_t *head, size_t size);
+    /* Sets the log's header, and gives each thread its segments in order of time. */
+    enum tc_status (*index)(struct tc_log *log, const struct tc_work *work, struct tc_error *err);
+    /* Adds events from the cursor's window until the batch is full or the window needs to slide.
+     * Every call consumes some bytes. */
+    enum tc_status (*decode)(struct tc_cursor *cursor, struct tc_batch *batch,
+                             struct tc_error *err);
+};
+
+extern const struct tc_reader tc_basic_reader, tc_fdr_reader;
+
+/* On failure, says what the input seems to be instead. */
+enum tc_status tc_reader_choose(const uint8_t *head, size_t size, const struct tc_reader **reader,
+                                struct tc_error *err);
+
+#endif

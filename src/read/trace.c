@@ -1,0 +1,118 @@
+#include "read/trace.h"
+
+#include "base/pool.h"
+
+#include <string.h>
+
+static bool is_standard_input(const char *path) {
+    return strcmp(path, "-") == 0;
+}
+
+static enum tc_status open_logs(struct tc_trace *trace, const struct tc_trace_options *options,
+                                struct tc_error *err) {
+    size_t standard_inputs = 0;
+    for (size_t i = 0; i < options->log_count; i++)
+        standard_inputs += is_standard_input(options->logs[i]);
+    if (standard_inputs > 1)
+        return TC_FAIL(err, TC_INVALID, "standard input can be read only once");
+    TC_TRY(TC_RESERVE(&trace->logs, options->log_count, err));
+    for (size_t i = 0; i < options->log_count; i++) {
+        const char *path = options->logs[i];
+        const char *name = is_standard_input(path)
+                               ? "standard input"
+                               : tc_arena_copy(&trace->strings, path, strlen(path));
+        if (name == NULL)
+            return TC_FAIL_NOMEM(err);
+        struct tc_log *log = &trace->logs.items[trace->logs.count++];
+        if (tc_log_open(log, path, name, &trace->work, trace->given_hz, err) != TC_OK)
+            return tc_error_prefix(err, "%s", name);
+    }
+    return TC_OK;
+}
+
+/* Real-time logs count nanoseconds since 1970, so lining up raw timestamps serves them too. */
+static enum tc_status align_clocks(struct tc_trace *trace, struct tc_error *err) {
+    const struct tc_log *earliest = NULL;
+    const struct tc_log *unknown = NULL;
+    bool any_known = false;
+    bool all_real_time = true;
+    for (size_t i = 0; i < trace->logs.count; i++) {
+        const struct tc_log *log = &trace->logs.items[i];
+        if (log->threads.count == 0)
+            continue;
+        if (earliest == NULL || log->clock.origin_ticks < earliest->clock.origin_ticks)
+            earliest = log;
+        unknown = log->clock.source == TC_CLOCK_UNKNOWN ? log : unknown;
+        any_known |= log->clock.source != TC_CLOCK_UNKNOWN;
+        all_real_time &= log->clock.source == TC_CLOCK_REAL_TIME;
+    }
+    if (earliest == NULL)
+        return TC_OK;
+    if (unknown != NULL && any_known)
+        return TC_FAIL(err, TC_MALFORMED,
+                       "%s: the clock's frequency is unknown, so its ticks cannot be added to the "
+                       "other logs' times; give it with --frequency",
+                       unknown->name);
+    trace->in_ticks = unknown != NULL;
+    trace->origin_unix_ns = all_real_time ? earliest->clock.origin_ticks : 0;
+    for (size_t i = 0; i < trace->logs.count; i++) {
+        struct tc_log *log = &trace->logs.items[i];
+        if (log->threads.count > 0 && !tc_clock_align(&log->clock, earliest->clock.origin_ticks))
+            return TC_FAIL(err, TC_LIMIT, "%s: starts more than 292 years after %s", log->name,
+                           earliest->name);
+    }
+    return TC_OK;
+}
+
+static enum tc_status load(struct tc_trace *trace, const struct tc_trace_options *options,
+                           struct tc_error *err) {
+    for (size_t i = 0; i < options->map_count; i++)
+        TC_TRY(tc_symbols_add(&trace->symbols, &options->maps[i], err));
+    TC_TRY(open_logs(trace, options, err));
+    TC_TRY(align_clocks(trace, err));
+    return tc_trace_list_threads(trace, err);
+}
+
+enum tc_status tc_trace_open(const struct tc_trace_options *options, struct tc_trace **trace,
+                             struct tc_error *err) {
+    struct tc_trace *self = calloc(1, sizeof *self);
+    if (self == NULL)
+        return TC_FAIL_NOMEM(err);
+    self->work = (struct tc_work){options->jobs != 0 ? options->jobs : tc_pool_cores(),
+                                  options->progress, options->progress_context};
+    self->given_hz = options->frequency_hz;
+    const enum tc_status status = load(self, options, err);
+    if (status == TC_OK)
+        *trace = self;
+    else
+        tc_trace_close(self);
+    return status;
+}
+
+void tc_trace_close(struct tc_trace *trace) {
+    if (trace == NULL)
+        return;
+    for (size_t i = 0; i < trace->logs.count; i++)
+        tc_log_close(&trace->logs.items[i]);
+    free(trace->logs.items);
+    free(trace->threads.items);
+    tc_symbols_deinit(&trace->symbols);
+    tc_arena_deinit(&trace->strings);
+    free(trace);
+}
+
+size_t tc_trace_thread_count(const struct tc_trace *trace) {
+    return trace->threads.count;
+}
+
+const struct tc_thread *tc_trace_thread(const struct tc_trace *trace, size_t index) {
+    return &trace->threads.items[index].about;
+}
+
+bool tc_trace_in_ticks(const struct tc_trace *trace) {
+    return trace->in_ticks;
+}
+
+uint64_t tc_trace_origin_unix_ns(const struct tc_trace *trace) {
+    return trace->origin_unix_ns;
+}

@@ -1,0 +1,29 @@
+/* The inside of a trace. */
+#ifndef TC_READ_TRACE_H
+#define TC_READ_TRACE_H
+
+#include "read/log.h"
+#include "symbols/symbols.h"
+
+struct tc_trace_thread {
+    struct tc_thread about;
+    const struct tc_log *log;
+    const struct tc_log_thread *events;
+};
+
+struct tc_trace {
+    struct tc_work work;
+    uint64_t given_hz;
+    struct tc_symbols symbols;
+    TC_VECTOR(struct tc_log) logs;
+    TC_VECTOR(struct tc_trace_thread) threads;
+    uint64_t bytes; /* of all threads' segments */
+    bool in_ticks;
+    uint64_t origin_unix_ns;
+    struct tc_arena strings;
+};
+
+/* Lists and names the threads of the trace's logs. */
+enum tc_status tc_trace_list_threads(struct tc_trace *trace, struct tc_error *err);
+
+#endif

@@ -1,0 +1,148 @@
+#include "replay/profile.h"
+
+#include "trie/trie.h"
+
+struct listed_thread {
+    struct tc_thread_id id;
+    size_t index;
+};
+
+static int compare_listed(const void *first, const void *second) {
+    const struct listed_thread *a = first;
+    const struct listed_thread *b = second;
+    const int order = tc_thread_id_compare(a->id, b->id);
+    return order != 0 ? order : tc_compare(a->index, b->index);
+}
+
+static enum tc_status add_stacks(struct tc_profile *self, const struct tc_thread *thread,
+                                 struct tc_error *err) {
+    TC_TRY(TC_PUSH(&self->stacks, ((struct tc_stacks){.thread = thread}), err));
+    return tc_trie_create(self->backend->payload, &self->stacks.items[self->stacks.count - 1].trie,
+                          err);
+}
+
+/* Threads of different logs with the same pid and tid share their stacks. */
+static enum tc_status add_stacks_by_thread(struct tc_profile *self, struct tc_error *err) {
+    const struct tc_trace_thread *threads = self->trace->threads.items;
+    const size_t count = self->trace->threads.count;
+    struct listed_thread *sorted = calloc(count, sizeof *sorted);
+    if (sorted == NULL)
+        return TC_FAIL_NOMEM(err);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = (struct listed_thread){threads[i].events->id, i};
+    qsort(sorted, count, sizeof *sorted, compare_listed);
+    enum tc_status status = TC_OK;
+    for (size_t i = 0; i < count && status == TC_OK; i++) {
+        if (i == 0 || tc_thread_id_compare(sorted[i - 1].id, sorted[i].id) != 0)
+            status = add_stacks(self, &threads[sorted[i].index].about, err);
+        self->threads[sorted[i].index].stacks = self->stacks.count - 1;
+    }
+    free(sorted);
+    return status;
+}
+
+static enum tc_status normalize(struct tc_profile *self, struct tc_error *err) {
+    uint32_t *renumbered;
+    TC_TRY(tc_functions_sort(&self->functions, &renumbered, err));
+    enum tc_status status = TC_OK;
+    for (size_t i = 0; i < self->stacks.count && status == TC_OK; i++)
+        status = tc_trie_normalize(self->stacks.items[i].trie, renumbered, err);
+    free(renumbered);
+    return status;
+}
+
+static enum tc_status build(struct tc_profile *self, struct tc_error *err) {
+    const struct tc_trace *trace = self->trace;
+    const unsigned traits = self->backend->traits;
+    self->functions = (struct tc_functions){
+        .trace = trace,
+        .style = self->options.names,
+        .escape = self->backend->escape != NULL ? self->backend->escape : tc_escape_text};
+    self->threads = calloc(trace->threads.count + 1, sizeof *self->threads);
+    self->logs = calloc(trace->logs.count + 1, sizeof *self->logs);
+    if (self->threads == NULL || self->logs == NULL)
+        return TC_FAIL_NOMEM(err);
+    const bool by_thread = (traits & (TC_KEEPS_THREADS | TC_WRITES_TIMELINE)) == TC_KEEPS_THREADS &&
+                           !self->options.merge_threads && trace->threads.count > 0;
+    TC_TRY(by_thread ? add_stacks_by_thread(self, err) : add_stacks(self, NULL, err));
+    TC_TRY(tc_profile_survey(self, err));
+    TC_TRY(normalize(self, err));
+    return tc_profile_review(self, err);
+}
+
+enum tc_status tc_profile_create(const struct tc_trace *trace, const struct tc_backend *backend,
+                                 const struct tc_options *options, struct tc_profile **profile,
+                                 struct tc_error *err) {
+    if (backend == NULL)
+        return TC_FAIL(err, TC_INVALID, "no such output format");
+    struct tc_profile *self = calloc(1, sizeof *self);
+    if (self == NULL)
+        return TC_FAIL_NOMEM(err);
+    self->trace = trace;
+    self->backend = backend;
+    if (options != NULL)
+        self->options = *options;
+    const enum tc_status status = build(self, err);
+    if (status == TC_OK)
+        *profile = self;
+    else
+        tc_profile_destroy(self);
+    return status;
+}
+
+void tc_profile_destroy(struct tc_profile *profile) {
+    if (profile == NULL)
+        return;
+    for (size_t i = 0; i < profile->stacks.count; i++)
+        tc_trie_destroy(profile->stacks.items[i].trie);
+    for (size_t i = 0; profile->threads != NULL && i < profile->trace->threads.count; i++)
+        tc_lookahead_deinit(&profile->threads[i].lookahead);
+    free(profile->stacks.items);
+    free(profile->threads);
+    free(profile->logs);
+    free(profile->notices.items);
+    tc_functions_deinit(&profile->functions);
+    tc_arena_deinit(&profile->strings);
+    free(profile);
+}
+
+enum tc_status tc_profile_write(const struct tc_profile *profile, struct tc_output *out,
+                                struct tc_error *err) {
+    TC_TRY(profile->backend->write(profile, out, err));
+    return tc_output_check(out, err);
+}
+
+const struct tc_trace *tc_profile_trace(const struct tc_profile *profile) {
+    return profile->trace;
+}
+
+const struct tc_options *tc_profile_options(const struct tc_profile *profile) {
+    return &profile->options;
+}
+
+size_t tc_profile_stacks_count(const struct tc_profile *profile) {
+    return profile->stacks.count;
+}
+
+const struct tc_stacks *tc_profile_stacks(const struct tc_profile *profile, size_t index) {
+    return &profile->stacks.items[index];
+}
+
+size_t tc_profile_function_count(const struct tc_profile *profile) {
+    return profile->functions.list.count;
+}
+
+const struct tc_function *tc_profile_function(const struct tc_profile *profile, size_t index) {
+    return &profile->functions.list.items[index];
+}
+
+uint64_t tc_profile_repairs(const struct tc_profile *profile, enum tc_repair kind) {
+    uint64_t count = 0;
+    for (size_t i = 0; i < profile->trace->logs.count; i++)
+        count += profile->logs[i].repairs.counts[kind];
+    return count;
+}
+
+const char *tc_profile_notice(const struct tc_profile *profile, size_t index) {
+    return index < profile->notices.count ? profile->notices.items[index] : NULL;
+}

@@ -1,0 +1,336 @@
+#include "replay/replay.h"
+
+#include "trie/trie.h"
+
+#include <inttypes.h>
+
+struct tc_steps *tc_steps_create(void) {
+    return calloc(1, sizeof(struct tc_steps));
+}
+
+void tc_steps_destroy(struct tc_steps *steps) {
+    if (steps == NULL)
+        return;
+    free(steps->list.items);
+    free(steps->arguments.items);
+    tc_batch_deinit(&steps->batch);
+    free(steps);
+}
+
+void tc_replay_deinit(struct tc_replay *replay) {
+    tc_trie_destroy(replay->trie);
+    tc_cursor_deinit(&replay->cursor);
+    tc_stack_deinit(&replay->stack);
+}
+
+void tc_replay_start(struct tc_replay *replay, const struct tc_log *log,
+                     const struct tc_log_thread *thread, struct tc_lookahead *lookahead) {
+    tc_cursor_start(&replay->cursor, log, thread);
+    replay->repairs = (struct tc_repairs){0};
+    replay->event_count = 0;
+    replay->now_ticks = thread->first_ticks;
+    replay->clock = log->clock;
+    replay->stretch = 0;
+    replay->in_stretch = false;
+    replay->lookahead = lookahead;
+    replay->endings_read = replay->older_calls_read = 0;
+}
+
+static enum tc_status fail_as_changed(struct tc_error *err) {
+    return TC_FAIL(err, TC_IO, "the file changed while it was read");
+}
+
+static uint64_t now_ns(const struct tc_replay *self) {
+    return tc_clock_ns(&self->clock, self->now_ticks);
+}
+
+/* The two ends of a call. Steps go to `next`, in the array that starts at `steps`; both return the
+ * place after theirs. */
+
+TC_INLINE struct tc_step *put_begin(struct tc_step *steps, struct tc_step *next, enum tc_pass pass,
+                                    struct tc_frame *frame, struct tc_node *node, uint32_t function,
+                                    uint64_t ns) {
+    frame->node = node;
+    frame->start_ns = ns;
+    frame->function = function;
+    if (pass == TC_PASS_SURVEY)
+        return next;
+    frame->mark = (uint32_t)(next - steps);
+    *next = (struct tc_step){.node = node, .start_ns = ns, .kind = TC_STEP_BEGIN};
+    return next + 1;
+}
+
+TC_INLINE struct tc_step *put_end(struct tc_step *next, const struct tc_frame *frame, uint64_t ns,
+                                  bool partial, bool leaf) {
+    *next = (struct tc_step){.node = frame->node,
+                             .start_ns = frame->start_ns,
+                             .duration_ns = ns - frame->start_ns,
+                             .kind = TC_STEP_END,
+                             .partial = partial,
+                             .leaf = leaf};
+    return next + 1;
+}
+
+TC_INLINE void complete_begin(struct tc_step *begin, uint64_t end_ns, bool partial) {
+    begin->duration_ns = end_ns - begin->start_ns;
+    begin->partial = partial;
+}
+
+/* Replays events for as long as they are the usual ones: in time order, and either an entry on a
+ * known path or the exit of the innermost call, begun in this batch. Returns the first other. */
+TC_INLINE const struct tc_event *replay_usual(struct tc_replay *self, struct tc_steps *steps,
+                                              const struct tc_event *event, enum tc_pass pass,
+                                              struct tc_clock clock) {
+    const struct tc_event *end = steps->batch.events + steps->batch.count;
+    const struct tc_slots slots = self->trie->slots;
+    const struct tc_frame *floor =
+        self->stack.frames.items + tc_max(self->carried, self->stack.counted);
+    struct tc_frame *top = tc_stack_top(&self->stack);
+    struct tc_step *first = steps->list.items;
+    struct tc_step *next = first + steps->list.count;
+    uint64_t now = self->now_ticks;
+    uint64_t tail_exits = 0;
+    bool just_entered = self->just_entered;
+    for (; event < end; event++) {
+        const uint64_t ticks = event->ticks;
+        if (TC_UNLIKELY(ticks < now || ticks > clock.last_ticks))
+            break;
+        const uint64_t ns = tc_clock_ns(&clock, ticks);
+        if (event->kind == TC_EVENT_ENTER) {
+            struct tc_node *node = *tc_slots_find(slots, top->node, event->function);
+            if (TC_UNLIKELY(node == NULL))
+                break;
+            next = put_begin(first, next, pass, ++top, node, event->function, ns);
+            just_entered = true;
+        } else {
+            if (TC_UNLIKELY(event->kind > TC_EVENT_TAIL_EXIT || top < floor ||
+                            top->function != event->function))
+                break;
+            if (pass == TC_PASS_TIMELINE)
+                complete_begin(&first[top->mark], ns, false);
+            tail_exits += event->kind - TC_EVENT_EXIT;
+            next = put_end(next, top--, ns, false, just_entered);
+            just_entered = false;
+        }
+        now = ticks;
+    }
+    self->stack.frames.count = (size_t)(top - self->stack.frames.items) + 1;
+    steps->list.count = (size_t)(next - first);
+    self->now_ticks = now;
+    self->repairs.counts[TC_REPAIR_TAIL_EXIT] += tail_exits;
+    self->just_entered = just_entered;
+    return event;
+}
+
+static const struct tc_event *replay_usual_events(struct tc_replay *self, struct tc_steps *steps,
+                                                  const struct tc_event *event) {
+    return self->pass == TC_PASS_SURVEY
+               ? replay_usual(self, steps, event, TC_PASS_SURVEY, self->clock)
+               : replay_usual(self, steps, event, TC_PASS_TIMELINE, self->clock);
+}
+
+static enum tc_status begin_call(struct tc_replay *self, struct tc_steps *steps, uint32_t function,
+                                 struct tc_error *err) {
+    struct tc_node *node;
+    TC_TRY(tc_trie_child(self->trie, tc_stack_top(&self->stack)->node, function, &node, err));
+    self->stack.frames.count++;
+    struct tc_step *first = steps->list.items;
+    const struct tc_step *next =
+        put_begin(first, first + steps->list.count, self->pass, tc_stack_top(&self->stack), node,
+                  function, now_ns(self));
+    steps->list.count = (size_t)(next - first);
+    self->just_entered = true;
+    return TC_OK;
+}
+
+static void end_call(struct tc_replay *self, struct tc_steps *steps, bool partial) {
+    const struct tc_frame *frame = tc_stack_top(&self->stack);
+    const uint64_t ns = now_ns(self);
+    const bool was_carried = self->stack.frames.count <= self->carried;
+    put_end(&steps->list.items[steps->list.count++], frame, ns, partial, self->just_entered);
+    if (self->pass == TC_PASS_TIMELINE && !was_carried)
+        complete_begin(&steps->list.items[frame->mark], ns, partial);
+    if (self->pass == TC_PASS_SURVEY && was_carried && self->lookahead != NULL)
+        self->lookahead->endings.items[frame->mark] =
+            (struct tc_ending){ns & TC_MAX_TIME_NS, partial};
+    tc_stack_pop(&self->stack);
+    self->carried -= was_carried;
+    self->just_entered = false;
+}
+
+/* Rule 4. The survey finds out now, and puts the call above all that the trie holds; the timeline
+ * began it with the stretch. */
+static enum tc_status end_older_call(struct tc_replay *self, struct tc_steps *steps,
+                                     uint32_t function, struct tc_error *err) {
+    self->repairs.counts[TC_REPAIR_MISSING_ENTRY]++;
+    if (self->pass == TC_PASS_TIMELINE) {
+        if (self->stack.base == 1)
+            return fail_as_changed(err);
+        end_call(self, steps, true);
+        return TC_OK;
+    }
+    struct tc_frame *root = tc_stack_top(&self->stack);
+    TC_TRY(tc_trie_reroot(self->trie, function, err));
+    root->start_ns = self->stretch_start_ns;
+    put_end(&steps->list.items[steps->list.count++], root, now_ns(self), true, false);
+    root->node = self->trie->root;
+    if (self->lookahead == NULL)
+        return TC_OK;
+    const struct tc_older_call call = {now_ns(self), function, self->stretch};
+    return TC_PUSH(&self->lookahead->older_calls, call, err);
+}
+
+static enum tc_status take_exit(struct tc_replay *self, struct tc_steps *steps, uint32_t function,
+                                struct tc_error *err) {
+    if (self->stack.frames.count == self->stack.base)
+        return end_older_call(self, steps, function, err);
+    bool is_open;
+    TC_TRY(tc_stack_holds(&self->stack, function, &is_open, err));
+    if (!is_open) { /* rule 5 */
+        self->repairs.counts[TC_REPAIR_STRAY_EXIT]++;
+        return TC_OK;
+    }
+    while (tc_stack_top(&self->stack)->function != function) { /* rule 3 */
+        self->repairs.counts[TC_REPAIR_SKIPPED_FRAME]++;
+        end_call(self, steps, true);
+    }
+    end_call(self, steps, false);
+    return TC_OK;
+}
+
+static enum tc_status take_argument(struct tc_replay *self, struct tc_steps *steps, uint64_t value,
+                                    struct tc_error *err) {
+    self->event_count--;
+    if (self->pass == TC_PASS_SURVEY || steps->list.count == 0)
+        return TC_OK;
+    struct tc_step *begin = &steps->list.items[steps->list.count - 1];
+    if (begin->argument_count++ == 0)
+        begin->extra = (uint32_t)steps->arguments.count;
+    return TC_PUSH(&steps->arguments, value, err);
+}
+
+static void take_instant(struct tc_replay *self, struct tc_steps *steps, uint32_t instant) {
+    if (self->pass == TC_PASS_TIMELINE)
+        steps->list.items[steps->list.count++] =
+            (struct tc_step){.node = tc_stack_top(&self->stack)->node,
+                             .start_ns = now_ns(self),
+                             .extra = instant,
+                             .kind = TC_STEP_INSTANT};
+}
+
+/* Rule 2. A time centuries ahead is damage, and would swallow the rest of the thread. */
+static void advance_time(struct tc_replay *self, uint64_t ticks) {
+    if (ticks < self->now_ticks)
+        self->repairs.counts[TC_REPAIR_TIME_STEPPED_BACK]++;
+    else if (ticks > self->clock.last_ticks)
+        self->repairs.counts[TC_REPAIR_DAMAGE]++;
+    else
+        self->now_ticks = ticks;
+}
+
+static enum tc_status take_event(struct tc_replay *self, struct tc_steps *steps,
+                                 const struct tc_event *event, struct tc_error *err) {
+    if (event->kind == TC_EVENT_ARGUMENT)
+        return take_argument(self, steps, event->value, err);
+    advance_time(self, event->ticks);
+    self->repairs.counts[TC_REPAIR_TAIL_EXIT] += event->kind == TC_EVENT_TAIL_EXIT; /* rule 1 */
+    if (tc_event_is_exit(event))
+        return take_exit(self, steps, event->function, err);
+    if (event->kind != TC_EVENT_INSTANT)
+        return begin_call(self, steps, event->function, err);
+    take_instant(self, steps, event->instant);
+    return TC_OK;
+}
+
+/* Sees to the calls that this batch began and left open. */
+static enum tc_status carry_open_calls(struct tc_replay *self, struct tc_steps *steps,
+                                       struct tc_error *err) {
+    struct tc_lookahead *lookahead = self->lookahead;
+    for (; lookahead != NULL && self->carried < self->stack.frames.count; self->carried++) {
+        struct tc_frame *frame = &self->stack.frames.items[self->carried];
+        if (self->pass == TC_PASS_SURVEY) {
+            frame->mark = (uint32_t)lookahead->endings.count;
+            TC_TRY(TC_PUSH(&lookahead->endings, (struct tc_ending){0}, err));
+        } else if (self->endings_read < lookahead->endings.count) {
+            const struct tc_ending ending = lookahead->endings.items[self->endings_read++];
+            complete_begin(&steps->list.items[frame->mark], ending.end_ns, ending.partial);
+        } else {
+            return fail_as_changed(err);
+        }
+    }
+    return TC_OK;
+}
+
+static enum tc_status make_room(struct tc_replay *self, struct tc_steps *steps, size_t events,
+                                struct tc_error *err) {
+    if (self->stack.frames.count > TC_MAX_DEPTH)
+        return TC_FAIL(err, TC_LIMIT, "thread %" PRIu32 " has more than %d calls open at once",
+                       self->cursor.thread->id.tid, TC_MAX_DEPTH);
+    TC_TRY(TC_RESERVE(&self->stack.frames, events, err));
+    return TC_RESERVE(&steps->list, self->stack.frames.count + 2 * events, err);
+}
+
+static enum tc_status begin_older_calls(struct tc_replay *self, struct tc_steps *steps,
+                                        struct tc_error *err) {
+    const struct tc_older_call *calls = self->lookahead->older_calls.items;
+    const size_t first = self->older_calls_read;
+    while (self->older_calls_read < self->lookahead->older_calls.count &&
+           calls[self->older_calls_read].stretch == self->stretch)
+        self->older_calls_read++;
+    TC_TRY(make_room(self, steps, self->older_calls_read - first, err));
+    for (size_t i = self->older_calls_read; i-- > first;) {
+        TC_TRY(begin_call(self, steps, calls[i].function, err));
+        complete_begin(&steps->list.items[steps->list.count - 1], calls[i].end_ns, true);
+    }
+    self->carried = self->stack.base = self->stack.counted = self->stack.frames.count;
+    return TC_OK;
+}
+
+static enum tc_status begin_stretch(struct tc_replay *self, struct tc_steps *steps,
+                                    struct tc_error *err) {
+    tc_trie_destroy(self->trie);
+    self->trie = NULL;
+    TC_TRY(tc_trie_create(self->payload, &self->trie, err));
+    TC_TRY(tc_stack_reset(&self->stack, self->trie->root, err));
+    if (steps->batch.count > 0 && steps->batch.events[0].ticks <= self->clock.last_ticks)
+        self->now_ticks = tc_max(self->now_ticks, steps->batch.events[0].ticks);
+    self->stretch_start_ns = now_ns(self);
+    self->carried = 1;
+    self->in_stretch = true;
+    return self->pass == TC_PASS_TIMELINE ? begin_older_calls(self, steps, err) : TC_OK;
+}
+
+/* Rule 6. */
+static void end_stretch(struct tc_replay *self, struct tc_steps *steps) {
+    self->repairs.counts[TC_REPAIR_OPEN_AT_END] += self->stack.frames.count - 1;
+    while (self->stack.frames.count > 1)
+        end_call(self, steps, true);
+    self->stretch++;
+    self->in_stretch = false;
+}
+
+static enum tc_status replay_batch(struct tc_replay *self, struct tc_steps *steps,
+                                   struct tc_error *err) {
+    struct tc_batch *batch = &steps->batch;
+    steps->list.count = steps->arguments.count = 0;
+    TC_TRY(tc_cursor_next(&self->cursor, batch, TC_BATCH_EVENTS, err));
+    if (!self->in_stretch)
+        TC_TRY(begin_stretch(self, steps, err));
+    TC_TRY(make_room(self, steps, batch->count, err));
+    self->event_count += batch->count;
+    const struct tc_event *end = batch->events + batch->count;
+    for (const struct tc_event *event = batch->events;
+         (event = replay_usual_events(self, steps, event)) < end; event++)
+        TC_TRY(take_event(self, steps, event, err));
+    steps->ends_stretch = batch->count == 0 || tc_cursor_ended(&self->cursor);
+    if (steps->ends_stretch)
+        end_stretch(self, steps);
+    return carry_open_calls(self, steps, err);
+}
+
+enum tc_status tc_replay_next(struct tc_replay *replay, struct tc_steps *steps,
+                              struct tc_error *err) {
+    if (replay_batch(replay, steps, err) != TC_OK)
+        return tc_error_prefix(err, "%s", replay->cursor.log->name);
+    return TC_OK;
+}

@@ -1,0 +1,188 @@
+/* Words what the user should know about a profile. */
+#include "base/digits.h"
+#include "replay/profile.h"
+
+#include <inttypes.h>
+
+struct review {
+    struct tc_profile *profile;
+    struct tc_output *text; /* the notice being worded */
+};
+
+/* Makes a notice of the text, if there is any. */
+static enum tc_status post(struct review *self, struct tc_error *err) {
+    size_t size;
+    const char *text = tc_output_text(self->text, &size);
+    TC_TRY(tc_output_check(self->text, err));
+    if (size == 0)
+        return TC_OK;
+    const char *notice = tc_arena_copy(&self->profile->strings, text, size);
+    tc_output_truncate(self->text, 0);
+    return notice == NULL ? TC_FAIL_NOMEM(err) : TC_PUSH(&self->profile->notices, notice, err);
+}
+
+/* Names the first of `count` logs. */
+static void name_logs(struct review *self, const struct tc_log *first, size_t count) {
+    tc_output_string(self->text, first->name);
+    if (count > 1)
+        tc_output_format(self->text, " and %zu other log%s", count - 1, tc_plural(count - 1));
+    tc_output_string(self->text, ": ");
+}
+
+/* Tail exits are in every optimized program, so they alone are not worth a notice. */
+static enum tc_status review_repairs(struct review *self, struct tc_error *err) {
+    const struct tc_profile *profile = self->profile;
+    struct tc_repairs sum = {0};
+    size_t named = 0; /* the first damaged log, or else the first repaired one */
+    size_t count = 0;
+    for (size_t i = profile->trace->logs.count; i-- > 0;) {
+        const struct tc_repairs *repairs = &profile->logs[i].repairs;
+        if (!tc_repairs_any(repairs, TC_REPAIR_TIME_STEPPED_BACK))
+            continue;
+        named = repairs->first_damage != 0 || sum.first_damage == 0 ? i : named;
+        tc_repairs_add(&sum, repairs);
+        count++;
+    }
+    if (count == 0)
+        return TC_OK;
+    const bool refused = profile->options.strict && tc_repairs_any(&sum, TC_REPAIR_SKIPPED_FRAME);
+    sum.first_damage = profile->logs[named].repairs.first_damage;
+    name_logs(self, &profile->trace->logs.items[named], count);
+    tc_output_string(self->text, refused ? "--strict refuses these repairs: " : "repaired: ");
+    tc_repairs_describe(&sum, "; ", self->text);
+    if (refused)
+        return TC_FAIL(err, TC_MALFORMED, "%s", tc_output_text(self->text, NULL));
+    return post(self, err);
+}
+
+/* Starts a notice about the logs that pass `test`, and returns the first, or NULL if none does. */
+static const struct tc_log *about_logs(struct review *self, bool (*test)(const struct tc_log *)) {
+    const struct tc_trace *trace = self->profile->trace;
+    const struct tc_log *first = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < trace->logs.count; i++)
+        if (test(&trace->logs.items[i]) && count++ == 0)
+            first = &trace->logs.items[i];
+    if (first != NULL)
+        name_logs(self, first, count);
+    return first;
+}
+
+static bool is_empty(const struct tc_log *log) {
+    return log->threads.count == 0;
+}
+
+static bool is_in_ticks(const struct tc_log *log) {
+    return !is_empty(log) && log->clock.source == TC_CLOCK_UNKNOWN;
+}
+
+static bool was_measured(const struct tc_log *log) {
+    return log->clock.source == TC_CLOCK_MEASURED;
+}
+
+static bool is_on_real_time(const struct tc_log *log) {
+    return log->clock.source == TC_CLOCK_REAL_TIME;
+}
+
+static bool is_off_real_time(const struct tc_log *log) {
+    return !is_empty(log) && !is_on_real_time(log);
+}
+
+static enum tc_status review_logs(struct review *self, struct tc_error *err) {
+    const struct tc_trace *trace = self->profile->trace;
+    if (about_logs(self, is_empty) != NULL)
+        tc_output_string(
+            self->text,
+            "the log is empty. Usual causes: XRAY_OPTIONS lacks patch_premain=true; the program "
+            "ended by _exit, abort or a signal; it was built without "
+            "-fxray-instruction-threshold=1; or every call was under func_duration_threshold_us");
+    TC_TRY(post(self, err));
+    if (about_logs(self, is_in_ticks) != NULL)
+        tc_output_string(self->text, "the clock's frequency is unknown, so all times are in ticks; "
+                                     "--frequency HZ converts them");
+    TC_TRY(post(self, err));
+    const struct tc_log *measured = about_logs(self, was_measured);
+    if (measured != NULL)
+        tc_output_format(self->text, "using the measured frequency, %s Hz; the header says %s Hz",
+                         tc_count_text(measured->clock.hz).text,
+                         tc_count_text(measured->header.hz).text);
+    TC_TRY(post(self, err));
+    if (trace->given_hz != 0 && about_logs(self, is_on_real_time) != NULL)
+        tc_output_string(self->text, "--frequency does not apply to the real-time clock");
+    TC_TRY(post(self, err));
+    if (trace->logs.count > 1 && (self->profile->backend->traits & TC_WRITES_TIMELINE) != 0 &&
+        about_logs(self, is_off_real_time) != NULL)
+        tc_output_string(self->text,
+                         "no real time, so the logs line up by raw timestamps, which is "
+                         "right only if they are from one machine and one boot");
+    return post(self, err);
+}
+
+/* What one object's map fails to name. */
+struct unnamed {
+    size_t ids, without_symbol;
+    uint32_t highest_number;
+};
+
+static void review_object(struct review *self, uint32_t object, const struct unnamed *unnamed,
+                          uint64_t impossible_events) {
+    const struct tc_map *map = self->profile->trace->symbols.objects[object];
+    if (map == NULL && object == 0)
+        tc_output_string(self->text, "the executable has no names; give it with -m FILE");
+    else if (map == NULL)
+        tc_output_format(self->text,
+                         "shared object %" PRIu32 " has no names; give it with -m %" PRIu32 "=FILE",
+                         object, object);
+    else if (unnamed->highest_number > map->functions.count)
+        tc_output_format(
+            self->text,
+            "%s does not fit the log, so names may be wrong: it has %zu function%s and "
+            "the log has id %" PRIu32 ". Pass the very build that was traced",
+            map->path, map->functions.count, tc_plural(map->functions.count),
+            unnamed->highest_number);
+    else if (impossible_events > 0)
+        tc_output_format(self->text,
+                         "%s does not fit the log, so names may be wrong: its functions cannot end "
+                         "as the log says they did. Pass the very build that was traced",
+                         map->path);
+    else if (unnamed->without_symbol > 0)
+        tc_output_format(self->text, "%s has no symbol for %zu logged function%s; is it stripped?",
+                         map->path, unnamed->without_symbol, tc_plural(unnamed->without_symbol));
+}
+
+static enum tc_status review_names(struct review *self, struct tc_error *err) {
+    const struct tc_profile *profile = self->profile;
+    const struct tc_symbols *symbols = &profile->trace->symbols;
+    struct unnamed objects[TC_OBJECT_COUNT] = {0};
+    for (size_t i = 0; i < profile->functions.ids.count; i++) {
+        const uint32_t id = profile->functions.ids.items[i].id;
+        const struct tc_map_function *function = tc_symbols_find(symbols, id);
+        struct unnamed *object = &objects[tc_object_of(id)];
+        object->ids++;
+        object->without_symbol += function != NULL && function->symbol == NULL;
+        object->highest_number = (uint32_t)tc_max(object->highest_number, tc_number_in_object(id));
+    }
+    uint64_t impossible_events = 0;
+    for (size_t i = 0; i < profile->trace->logs.count; i++)
+        impossible_events += profile->logs[i].impossible_events;
+    for (uint32_t object = 0; object < TC_OBJECT_COUNT && symbols->count > 0; object++) {
+        if (objects[object].ids > 0)
+            review_object(self, object, &objects[object],
+                          symbols->count == 1 ? impossible_events : 0);
+        TC_TRY(post(self, err));
+    }
+    return TC_OK;
+}
+
+enum tc_status tc_profile_review(struct tc_profile *profile, struct tc_error *err) {
+    struct review review = {.profile = profile};
+    TC_TRY(tc_output_create_memory(&review.text, err));
+    enum tc_status status = review_repairs(&review, err);
+    profile->first_advice = profile->notices.count;
+    if (status == TC_OK)
+        status = review_logs(&review, err);
+    if (status == TC_OK)
+        status = review_names(&review, err);
+    tc_output_destroy(review.text);
+    return status;
+}

@@ -1,0 +1,38 @@
+#include "replay/stack.h"
+
+void tc_stack_deinit(struct tc_stack *stack) {
+    free(stack->frames.items);
+    tc_table_deinit(&stack->open_counts);
+}
+
+enum tc_status tc_stack_reset(struct tc_stack *stack, struct tc_node *root, struct tc_error *err) {
+    tc_table_deinit(&stack->open_counts);
+    stack->frames.count = 0;
+    stack->base = stack->counted = 1;
+    return TC_PUSH(&stack->frames, ((struct tc_frame){.node = root}), err);
+}
+
+enum tc_status tc_stack_holds(struct tc_stack *stack, uint32_t function, bool *holds,
+                              struct tc_error *err) {
+    *holds = true;
+    for (size_t i = stack->frames.count; i-- > stack->counted;)
+        if (stack->frames.items[i].function == function)
+            return TC_OK;
+    struct tc_entry *count = tc_table_find(&stack->open_counts, &function, sizeof function);
+    *holds = count != NULL && count->value > 0;
+    for (; !*holds && stack->counted < stack->frames.count; stack->counted++) {
+        const uint32_t open = stack->frames.items[stack->counted].function;
+        TC_TRY(tc_table_intern(&stack->open_counts, &open, sizeof open, 0, &count, err));
+        count->value++;
+    }
+    return TC_OK;
+}
+
+void tc_stack_pop(struct tc_stack *stack) {
+    const uint32_t function = tc_stack_top(stack)->function;
+    const size_t count = --stack->frames.count;
+    if (count < stack->counted && count >= stack->base)
+        tc_table_find(&stack->open_counts, &function, sizeof function)->value--;
+    stack->counted = tc_min(stack->counted, count);
+    stack->base = tc_min(stack->base, count);
+}

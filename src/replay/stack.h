@@ -1,0 +1,44 @@
+/* One thread's open calls.
+ *
+ * Pushing and popping are a pointer's move. The question "is this function open at all?" must not
+ * cost a search either, or a deep stack and many stray exits take quadratic time; so frames are
+ * counted by function, but only once that question has had to look past them.
+ */
+#ifndef TC_REPLAY_STACK_H
+#define TC_REPLAY_STACK_H
+
+#include "base/table.h"
+#include "base/vector.h"
+
+#include <trieconv/trie.h>
+
+struct tc_frame {
+    struct tc_node *node;
+    uint64_t start_ns;
+    uint32_t function;
+    uint32_t mark; /* the lookahead's */
+};
+
+/* All zero is ready for tc_stack_reset. */
+struct tc_stack {
+    TC_VECTOR(struct tc_frame) frames; /* the first stands for the root */
+    size_t base;    /* frames below this one are not calls that were seen to begin */
+    size_t counted; /* those from `base` to here are in `open_counts` */
+    struct tc_table open_counts;
+};
+
+void tc_stack_deinit(struct tc_stack *stack);
+enum tc_status tc_stack_reset(struct tc_stack *stack, struct tc_node *root, struct tc_error *err);
+
+static inline struct tc_frame *tc_stack_top(const struct tc_stack *stack) {
+    return &stack->frames.items[stack->frames.count - 1];
+}
+
+/* Whether a frame from `base` up is of `function`. Takes amortized constant time if the caller then
+ * pops down to that frame. */
+enum tc_status tc_stack_holds(struct tc_stack *stack, uint32_t function, bool *holds,
+                              struct tc_error *err);
+/* Frames from `counted` up may be popped by lowering the count instead. */
+void tc_stack_pop(struct tc_stack *stack);
+
+#endif

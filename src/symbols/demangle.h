@@ -1,0 +1,16 @@
+/* C++ and Rust symbols as their authors wrote them. */
+#ifndef TC_SYMBOLS_DEMANGLE_H
+#define TC_SYMBOLS_DEMANGLE_H
+
+#include "base/output.h"
+
+#include <trieconv/profile.h>
+
+/* Appends the name to a memory output. A symbol that does not demangle is written as it is. */
+void tc_demangle(const char *symbol, enum tc_names style, struct tc_output *name);
+
+/* Drops template arguments, parameters and ABI tags from a demangled name with no return type, in
+ * place. Returns the new size. */
+size_t tc_shorten_name(char *name, size_t size);
+
+#endif

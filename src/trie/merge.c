@@ -1,0 +1,57 @@
+#include "trie/trie.h"
+
+#include <stdlib.h>
+
+static enum tc_status add_node(const struct tc_trie *trie, struct tc_node *into,
+                               const struct tc_node *from, struct tc_error *err) {
+    if (__builtin_add_overflow(into->calls, from->calls, &into->calls) ||
+        __builtin_add_overflow(into->total_ns, from->total_ns, &into->total_ns))
+        return TC_FAIL(err, TC_LIMIT, "a sum does not fit in 64 bits");
+    into->partial_calls += from->partial_calls;
+    if (trie->payload == NULL)
+        return TC_OK;
+    return trie->payload->merge(tc_node_payload(into), tc_node_payload(from), err);
+}
+
+/* `places` gives the node of `into` for each index of `from`. */
+static enum tc_status merge_nodes(struct tc_trie *into, const struct tc_trie *from,
+                                  struct tc_node **places, tc_place_fn *place, void *context,
+                                  struct tc_error *err) {
+    places[from->root->index] = into->root;
+    for (struct tc_walk walk = tc_walk_start(from); tc_walk_next(&walk);) {
+        if (walk.leaving)
+            continue;
+        struct tc_node *parent = places[walk.node->parent->index];
+        struct tc_node **target = &places[walk.node->index];
+        TC_TRY(place(context, into, parent, walk.node, target, err));
+        if (*target == NULL)
+            walk.leaving = true;
+        else if (*target != parent)
+            TC_TRY(add_node(into, *target, walk.node, err));
+    }
+    return TC_OK;
+}
+
+enum tc_status tc_trie_merge_placed(struct tc_trie *into, const struct tc_trie *from,
+                                    tc_place_fn *place, void *context, struct tc_error *err) {
+    if (into->payload != from->payload || into == from)
+        return TC_FAIL(err, TC_INVALID, "only two tries with the same payload can be merged");
+    struct tc_node **places = calloc(from->node_count, sizeof(struct tc_node *));
+    if (places == NULL)
+        return TC_FAIL_NOMEM(err);
+    const enum tc_status status = merge_nodes(into, from, places, place, context, err);
+    free(places);
+    return status;
+}
+
+static enum tc_status place_alike(void *context, struct tc_trie *into, struct tc_node *parent,
+                                  const struct tc_node *from, struct tc_node **place,
+                                  struct tc_error *err) {
+    (void)context;
+    return tc_trie_child(into, parent, from->function, place, err);
+}
+
+enum tc_status tc_trie_merge(struct tc_trie *into, const struct tc_trie *from,
+                             struct tc_error *err) {
+    return tc_trie_merge_placed(into, from, place_alike, NULL, err);
+}

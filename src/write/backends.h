@@ -1,0 +1,44 @@
+/* The built-in backends. A new one is a file, a name here and a row in backends.c. */
+#ifndef TC_WRITE_BACKENDS_H
+#define TC_WRITE_BACKENDS_H
+
+#include "base/digits.h"
+#include "base/output.h"
+
+#include <trieconv/backend.h>
+#include <trieconv/timeline.h>
+
+extern const struct tc_backend tc_chrome_backend, tc_totals_backend, tc_folded_backend,
+    tc_tree_backend, tc_info_backend;
+
+/* What they share. */
+
+static inline void tc_write_label(const struct tc_profile *profile, uint32_t function,
+                                  struct tc_output *out) {
+    const struct tc_function *named = tc_profile_function(profile, function);
+    tc_output_bytes(out, named->label, named->label_size);
+}
+
+static inline void tc_write_escaped(tc_escape_fn *escape, const char *text, struct tc_output *out) {
+    escape(out, text, strlen(text));
+}
+
+/* For a backend that does not keep threads apart. */
+static inline const struct tc_trie *tc_merged_trie(const struct tc_profile *profile) {
+    return tc_profile_stacks(profile, 0)->trie;
+}
+
+/* How many of `count` rows the options want. */
+static inline size_t tc_top_count(const struct tc_profile *profile, size_t count) {
+    const uint64_t top = tc_profile_options(profile)->top;
+    return top == 0 ? count : tc_min(top, count);
+}
+
+/* Whether the stacks, which are in order of pid, are of more than one process. */
+static inline bool tc_has_several_processes(const struct tc_profile *profile) {
+    const struct tc_thread *first = tc_profile_stacks(profile, 0)->thread;
+    const size_t count = tc_profile_stacks_count(profile);
+    return first != NULL && first->pid != tc_profile_stacks(profile, count - 1)->thread->pid;
+}
+
+#endif

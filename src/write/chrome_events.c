@@ -1,0 +1,165 @@
+/* A Chrome timeline's events. Nearly all the time of a conversion is spent here, so an event is put
+ * together from pieces that are ready: a head that changes once a millisecond, six digits from a
+ * table, the label, and the node's frame id.
+ *
+ *     ,\n{"ph":"B","pid":7,"tid":8,"ts":12  345.678  ,"name":"  parse  ","sf":"  41  "}
+ */
+#include "base/text.h"
+#include "write/chrome.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { HEAD_BYTES = 80, PHASE_OFFSET = 9, MOST_BYTES_BUT_LABEL = HEAD_BYTES + 128 };
+
+#define NS_PER_MS UINT64_C(1000000)
+#define LARGEST_EXACT_IN_JAVASCRIPT (UINT64_C(1) << 53)
+
+/* By node index. */
+struct frame {
+    const char *label;
+    uint32_t label_size;
+    uint8_t id_size;
+    char id[11];
+};
+
+struct head {
+    char text[HEAD_BYTES + TC_NUMBER_BYTES];
+    size_t thread_size, size;
+    uint64_t ms_start_ns; /* the millisecond that `text` ends in; 0 if it has no digits */
+};
+
+static struct head make_head(const struct tc_thread *thread) {
+    struct head head = {0};
+    char *at = TC_PUT_LITERAL(head.text, ",\n{\"ph\":\"?\",\"pid\":");
+    at = TC_PUT_LITERAL(tc_put_number(at, thread->timeline_pid), ",\"tid\":");
+    at = TC_PUT_LITERAL(tc_put_number(at, thread->tid), ",\"ts\":");
+    head.thread_size = head.size = (size_t)(at - head.text);
+    return head;
+}
+
+static void move_head(struct head *head, uint64_t ns) {
+    char *digits = head->text + head->thread_size;
+    head->ms_start_ns = ns - ns % NS_PER_MS;
+    head->size =
+        (size_t)((ns < NS_PER_MS ? digits : tc_put_number(digits, ns / NS_PER_MS)) - head->text);
+}
+
+TC_INLINE char *put_head(char *at, struct head *head, char phase, uint64_t ns) {
+    if (TC_UNLIKELY(ns - head->ms_start_ns >= NS_PER_MS))
+        move_head(head, ns);
+    memcpy(at, head->text, HEAD_BYTES);
+    at[PHASE_OFFSET] = phase;
+    at += head->size;
+    if (TC_UNLIKELY(head->ms_start_ns == 0))
+        return tc_put_thousandths(at, ns);
+    const uint32_t rest = (uint32_t)(ns - head->ms_start_ns);
+    at = tc_put_three_digits(at, rest / 1000);
+    *at++ = '.';
+    return tc_put_three_digits(at, rest % 1000);
+}
+
+/* Viewers would round a larger number. */
+static void write_arguments(const uint64_t *values, size_t count, struct tc_output *out) {
+    for (size_t i = 0; i < count; i++) {
+        const char *quote = values[i] > LARGEST_EXACT_IN_JAVASCRIPT ? "\"" : "";
+        tc_output_format(out, "%s\"arg%zu\":%s%" PRIu64 "%s", i == 0 ? ",\"args\":{" : ",", i,
+                         quote, values[i], quote);
+    }
+    tc_output_string(out, "}}");
+}
+
+static void write_instant(const struct tc_instant *instant, struct tc_output *out) {
+    if (instant->typed)
+        tc_output_format(out, ",\"name\":\"typed event\",\"s\":\"t\",\"args\":{\"type\":%u,",
+                         instant->type);
+    else
+        tc_output_string(out, ",\"name\":\"custom event\",\"s\":\"t\",\"args\":{");
+    if (tc_text_is_utf8(instant->data, instant->size)) {
+        tc_output_string(out, "\"data\":\"");
+        tc_escape_json(out, instant->data, instant->size);
+    } else {
+        tc_output_string(out, "\"hex\":\"");
+        for (size_t i = 0; i < instant->size; i++)
+            tc_output_format(out, "%02x", (unsigned char)instant->data[i]);
+    }
+    tc_output_string(out, "\"}}");
+}
+
+/* All of a call's event but the closing brace. */
+TC_INLINE char *put_call(char *at, struct head *head, const struct tc_step *step,
+                         const struct frame *frame, enum tc_events form) {
+    const bool is_end = step->kind == TC_STEP_END;
+    if (form == TC_EVENTS_COMPLETE) {
+        at = TC_PUT_LITERAL(put_head(at, head, 'X', step->start_ns), ",\"dur\":");
+        at = tc_put_thousandths(at, step->duration_ns);
+    } else {
+        at = put_head(at, head, is_end ? 'E' : 'B', tc_step_time_ns(step));
+    }
+    if (TC_UNLIKELY(step->partial))
+        at = TC_PUT_LITERAL(at, ",\"cat\":\"partial\"");
+    at = tc_put_bytes(TC_PUT_LITERAL(at, ",\"name\":\""), frame->label, frame->label_size);
+    if (form == TC_EVENTS_DURATION) {
+        /* Written for ends too, and then written over: that is cheaper than a branch. */
+        char *id = TC_PUT_LITERAL(at, "\",\"sf\":\"");
+        memcpy(id, frame->id, sizeof frame->id);
+        at = is_end ? at : id + frame->id_size;
+    }
+    return TC_PUT_LITERAL(at, "\"");
+}
+
+TC_INLINE void format_chunk(const struct frame *frames, const struct tc_chunk *chunk,
+                            enum tc_events form, struct tc_output *out) {
+    struct head head = make_head(chunk->thread);
+    const struct tc_step *end = chunk->steps + chunk->step_count;
+    for (const struct tc_step *step = chunk->steps; step < end; step++) {
+        if (form == TC_EVENTS_COMPLETE && step->kind == TC_STEP_END)
+            continue;
+        const struct frame *frame = &frames[step->node->index];
+        char *at = tc_output_reserve(out, frame->label_size + MOST_BYTES_BUT_LABEL);
+        if (TC_UNLIKELY(at == NULL))
+            return;
+        if (TC_UNLIKELY(step->kind == TC_STEP_INSTANT)) {
+            out->next = put_head(at, &head, 'i', step->start_ns);
+            write_instant(&chunk->instants[step->extra], out);
+        } else if (TC_UNLIKELY(step->argument_count > 0)) {
+            out->next = put_call(at, &head, step, frame, form);
+            write_arguments(chunk->arguments + step->extra, step->argument_count, out);
+        } else {
+            out->next = TC_PUT_LITERAL(put_call(at, &head, step, frame, form), "}");
+        }
+    }
+}
+
+static void format_duration_events(const void *frames, const struct tc_chunk *chunk,
+                                   struct tc_output *out) {
+    format_chunk(frames, chunk, TC_EVENTS_DURATION, out);
+}
+
+static void format_complete_events(const void *frames, const struct tc_chunk *chunk,
+                                   struct tc_output *out) {
+    format_chunk(frames, chunk, TC_EVENTS_COMPLETE, out);
+}
+
+enum tc_status tc_chrome_write_calls(const struct tc_profile *profile, struct tc_output *out,
+                                     struct tc_error *err) {
+    const struct tc_trie *trie = tc_merged_trie(profile);
+    struct frame *frames = calloc(tc_trie_node_count(trie), sizeof *frames);
+    if (frames == NULL)
+        return TC_FAIL_NOMEM(err);
+    for (struct tc_walk walk = tc_walk_start(trie); tc_walk_next(&walk);) {
+        if (walk.leaving)
+            continue;
+        const struct tc_function *function = tc_profile_function(profile, walk.node->function);
+        struct frame *frame = &frames[walk.node->index];
+        char id[TC_NUMBER_BYTES];
+        *frame = (struct frame){function->label, (uint32_t)function->label_size,
+                                (uint8_t)(tc_put_number(id, walk.node->index) - id), ""};
+        memcpy(frame->id, id, frame->id_size);
+    }
+    const bool complete = tc_profile_options(profile)->events == TC_EVENTS_COMPLETE;
+    const enum tc_status status = tc_timeline_write(
+        profile, complete ? format_complete_events : format_duration_events, frames, out, err);
+    free(frames);
+    return status;
+}

@@ -1,0 +1,56 @@
+#include "console.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define ERASE_LINE "\r\033[K"
+
+void print_message(const char *text) {
+    struct tc_error err;
+    struct tc_output *out;
+    if (tc_output_create_descriptor(STDERR_FILENO, "standard error", &out, &err) != TC_OK) {
+        fputs("trieconv: out of memory\n", stderr);
+        return;
+    }
+    tc_output_string(out, "trieconv: ");
+    tc_escape_text(out, text, strlen(text));
+    tc_output_string(out, "\n");
+    tc_output_finish(out, &err);
+    tc_output_destroy(out);
+}
+
+void print_notices(const struct request *request, const struct tc_profile *profile) {
+    if (request->quiet || request->result_has_notices)
+        return;
+    for (size_t i = 0; tc_profile_notice(profile, i) != NULL; i++)
+        print_message(tc_profile_notice(profile, i));
+}
+
+static double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+struct progress_line start_progress_line(void) {
+    return (struct progress_line){.next_update = seconds_now() + 1};
+}
+
+void show_progress(void *context, const char *stage, uint64_t done, uint64_t total) {
+    struct progress_line *line = context;
+    if (stage == NULL && line->shown) {
+        fputs(ERASE_LINE, stderr);
+        line->shown = false;
+    }
+    if (stage == NULL || line->paused || seconds_now() < line->next_update)
+        return;
+    if (total == 0)
+        fprintf(stderr, ERASE_LINE "trieconv: %s, %.0f MB", stage, (double)done / 1e6);
+    else
+        fprintf(stderr, ERASE_LINE "trieconv: %s, %.0f%%", stage,
+                100 * (double)done / (double)total);
+    line->shown = true;
+    line->next_update = seconds_now() + 0.1;
+}

@@ -1,0 +1,27 @@
+#include "options.h"
+#include "run.h"
+#include "values.h"
+
+static const struct option_spec timeline_options[] = {
+    {"events", "duration|complete", parse_choice, FIELD(options.events),
+     "B and E events with stack frames, or X events"},
+    {"granularity", "DURATION", parse_duration, FIELD(options.granularity_ns),
+     "leave out shorter calls: 80ns, 1.5ms; plain is us"},
+    {"totals", NULL, parse_switch, FIELD(options.totals), "add the totals tracks to the timeline"},
+    {"top", "N", parse_count, FIELD(options.top), "only the N longest totals tracks"},
+    {0},
+};
+
+const struct command convert_command = {
+    .name = "convert",
+    .operands = "[LOG...]",
+    .summary = "write logs as a timeline or as totals",
+    .examples =
+        "  trieconv convert log.bin -m ./prog > trace.json\n"
+        "  trieconv convert log.bin -m ./prog --granularity 10us --totals -o trace.json.gz\n"
+        "  trieconv convert log.bin -m ./prog --format totals --top 50 > totals.json\n",
+    .formats = (const char *const[]){"chrome", "totals", "folded", NULL},
+    .options = (const struct option_spec *const[]){format_options, timeline_options, stack_options,
+                                                   log_options, output_options, NULL},
+    .run = run_backend,
+};

@@ -1,0 +1,92 @@
+#include "destination.h"
+
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char unfinished_path[PATH_MAX];
+
+static bool is_same_file(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* "-o /dev/stdout" must not replace the file that standard output is appending to. */
+static bool writes_to_standard_output(const struct request *request) {
+    const char *path = request->output;
+    return path == NULL || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
+bool writes_to_terminal(const struct request *request) {
+    return writes_to_standard_output(request) && isatty(STDOUT_FILENO);
+}
+
+unsigned terminal_width(const struct request *request) {
+    struct winsize size;
+    return writes_to_terminal(request) && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col
+                                                                                       : 0;
+}
+
+static bool names_file(const char *path, const struct stat *file) {
+    struct stat named;
+    const int failed = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &named) : stat(path, &named);
+    return !failed && is_same_file(&named, file);
+}
+
+static bool writes_over_input(const struct request *request) {
+    struct stat output;
+    const int failed = writes_to_standard_output(request) ? fstat(STDOUT_FILENO, &output)
+                                                          : stat(request->output, &output);
+    if (failed || !S_ISREG(output.st_mode))
+        return false;
+    bool found = false;
+    for (size_t i = 0; i < request->operand_count; i++)
+        found |= names_file(request->operands[i], &output);
+    for (size_t i = 0; i < request->maps.count; i++)
+        found |= names_file(request->maps.files[i].path, &output);
+    return found;
+}
+
+static void remove_and_die(int number) {
+    unlink(unfinished_path);
+    raise(number);
+}
+
+static void remove_on_signals(const char *path) {
+    static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU};
+    snprintf(unfinished_path, sizeof unfinished_path, "%s", path);
+    for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++) {
+        struct sigaction action;
+        if (sigaction(fatal[i], NULL, &action) != 0 || action.sa_handler == SIG_IGN)
+            continue; /* as under nohup */
+        action = (struct sigaction){.sa_handler = remove_and_die, .sa_flags = (int)SA_RESETHAND};
+        sigaction(fatal[i], &action, NULL);
+    }
+}
+
+enum tc_status open_destination(const struct request *request, struct tc_output **out,
+                                struct tc_error *err) {
+    const bool to_standard_output = writes_to_standard_output(request);
+    const char *name = to_standard_output ? "standard output" : request->output;
+    if (writes_over_input(request))
+        return tc_error_set(err, TC_INVALID, "%s is also an input; write to another file", name);
+    signal(SIGPIPE, SIG_IGN); /* both then show as failed writes */
+    signal(SIGXFSZ, SIG_IGN);
+    if (to_standard_output)
+        return tc_output_create_descriptor(STDOUT_FILENO, name, out, err);
+    const enum tc_status status = tc_output_create_file(name, out, err);
+    if (status == TC_OK && tc_output_temporary_path(*out) != NULL)
+        remove_on_signals(tc_output_temporary_path(*out));
+    return status;
+}
+
+enum tc_status close_destination(struct tc_output *out, enum tc_status status,
+                                 struct tc_error *err) {
+    if (status == TC_OK)
+        status = tc_output_finish(out, err);
+    tc_output_destroy(out);
+    return status;
+}

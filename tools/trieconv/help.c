@@ -1,0 +1,49 @@
+#include "help.h"
+
+#include <string.h>
+
+enum { HELP_COLUMN = 34 };
+
+void print_overview(const struct command *const *commands, FILE *stream) {
+    fputs("trieconv turns function-call logs into timelines, totals and flame graphs.\n\n"
+          "Usage: trieconv COMMAND [OPTION...] [LOG...]\n\nCommands:\n",
+          stream);
+    for (; *commands != NULL; commands++)
+        fprintf(stream, "  %-12s%s\n", (*commands)->name, (*commands)->summary);
+    fputs(
+        "\nExamples:\n"
+        "  trieconv convert log.bin -m ./prog > trace.json\n"
+        "  trieconv stack --merge-threads log.bin -m ./prog | flamegraph.pl > flame.svg\n\n"
+        "'trieconv COMMAND --help' describes a command; 'trieconv --version' gives the version.\n",
+        stream);
+}
+
+static void print_option(const struct option_spec *spec) {
+    const char *name = long_name(spec);
+    int used = name == spec->names ? printf("      ") : printf("  -%c, ", spec->names[0]);
+    used += printf("--%.*s", (int)strcspn(name, "|"), name);
+    if (spec->value != NULL)
+        used += printf(" %s", spec->value);
+    if (used + 2 > HELP_COLUMN) {
+        putchar('\n');
+        used = 0;
+    }
+    printf("%*s%s\n", HELP_COLUMN - used, "", spec->help);
+}
+
+void print_command_help(const struct command *command) {
+    printf("trieconv %s: %s\n\nUsage: trieconv %s [OPTION...] %s\n", command->name,
+           command->summary, command->name, command->operands);
+    if (strstr(command->operands, "LOG...") != NULL)
+        puts("A LOG may be compressed with gzip or zstd. None, or -, is standard input.");
+    if (command->formats[1] != NULL) {
+        puts("\nFormats (the first is the default):");
+        for (const char *const *format = command->formats; *format != NULL; format++)
+            printf("  %-12s%s\n", *format, tc_backend_find(*format)->summary);
+    }
+    puts("\nOptions:");
+    for (const struct option_spec *const *list = command->options; *list != NULL; list++)
+        for (const struct option_spec *spec = *list; spec->names != NULL; spec++)
+            print_option(spec);
+    printf("\nExamples:\n%s", command->examples);
+}

@@ -1,0 +1,117 @@
+#include "options.h"
+
+#include "values.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MAX_NAMES = 128, MAX_NAME_BYTES = 32, FIRST_LONG_CODE = 256 };
+
+const struct option_spec format_options[] = {
+    {"f|format", "FORMAT", parse_text, FIELD(format), "one of the formats above"},
+    {0},
+};
+
+const struct option_spec log_options[] = {
+    {"m|instr-map|instr_map", "[N=]FILE", parse_map, FIELD(maps),
+     "the traced program, for names; N= for shared object N"},
+    {"names", "full|short|mangled", parse_choice, FIELD(options.names),
+     "short drops template arguments and parameters"},
+    {"frequency", "HZ", parse_frequency, FIELD(frequency_hz),
+     "the clock's frequency, where the log's is wrong"},
+    {"strict", NULL, parse_switch, FIELD(options.strict), "fail rather than repair a log"},
+    {"j|jobs", "N", parse_positive, FIELD(jobs), "threads to work with (default: one per core)"},
+    {0},
+};
+
+const struct option_spec stack_options[] = {
+    {"merge-threads", NULL, parse_switch, FIELD(options.merge_threads),
+     "add up the stacks of all threads"},
+    {"weight", "time|count", parse_choice, FIELD(options.weight),
+     "weigh a stack by self nanoseconds or by calls"},
+    {0},
+};
+
+const struct option_spec output_options[] = {
+    {"o|output", "FILE", parse_text, FIELD(output), "write here; .gz or .zst compresses"},
+    {"q|quiet", NULL, parse_switch, FIELD(quiet), "no notices and no progress"},
+    {"h|help", NULL, parse_switch, FIELD(help), "show this help"},
+    {0},
+};
+
+/* A command's options in getopt's form. A one-letter name is a long one too, so "-f=csv" works. */
+struct tables {
+    struct option longs[MAX_NAMES + 1];
+    const struct option_spec *specs[MAX_NAMES];
+    char names[MAX_NAMES][MAX_NAME_BYTES];
+    char shorts[2 * MAX_NAMES + 2];
+    size_t count;
+};
+
+static void add_option(struct tables *tables, const struct option_spec *spec) {
+    const int code = FIRST_LONG_CODE + (int)tables->count;
+    for (const char *name = spec->names; *name != '\0'; name += *name == '|') {
+        const size_t size = strcspn(name, "|");
+        const size_t i = tables->count++;
+        memcpy(tables->names[i], name, size);
+        tables->specs[i] = spec;
+        tables->longs[i] = (struct option){
+            tables->names[i], spec->value != NULL ? required_argument : optional_argument, NULL,
+            code};
+        if (size == 1)
+            sprintf(strchr(tables->shorts, '\0'), "%c%s", *name, spec->value != NULL ? ":" : "");
+        name += size;
+    }
+}
+
+static const struct option_spec *find_spec(const struct tables *tables, int code) {
+    for (size_t i = 0; i < tables->count; i++)
+        if (tables->longs[i].val == code || (tables->names[i][0] == code && !tables->names[i][1]))
+            return tables->specs[i];
+    return NULL;
+}
+
+static enum tc_status check_format(struct request *request, struct tc_error *err) {
+    const char *const *formats = request->command->formats;
+    if (request->format == NULL)
+        request->format = formats[0];
+    char known[256] = "";
+    for (size_t i = 0, used = 0; formats[i] != NULL; i++) {
+        if (strcmp(formats[i], request->format) == 0)
+            return TC_OK;
+        used += (size_t)snprintf(known + used, sizeof known - used, "%s%s", i > 0 ? ", " : "",
+                                 formats[i]);
+    }
+    return tc_error_set(err, TC_INVALID, "%s has no format '%s'; choose from %s",
+                        request->command->name, request->format, known);
+}
+
+enum tc_status parse_command_line(int argc, char **argv, struct request *request,
+                                  struct tc_error *err) {
+    struct tables tables = {.shorts = ":"};
+    for (const struct option_spec *const *list = request->command->options; *list != NULL; list++)
+        for (const struct option_spec *spec = *list; spec->names != NULL; spec++)
+            add_option(&tables, spec);
+
+    for (int code;
+         (code = getopt_long_only(argc, argv, tables.shorts, tables.longs, NULL)) != -1;) {
+        const struct option_spec *spec = find_spec(&tables, code);
+        const char *word = argv[optind - 1];
+        if (code == ':')
+            return tc_error_set(err, TC_INVALID, "%s needs a value", word);
+        if (spec == NULL && optopt != 0)
+            return tc_error_set(err, TC_INVALID, "unknown option -%c", optopt);
+        if (spec == NULL)
+            return tc_error_set(err, TC_INVALID, "unknown or ambiguous option %s", word);
+        const char *expected = spec->parse(spec, optarg, (char *)request + spec->field);
+        if (expected != NULL) {
+            const char *name = long_name(spec);
+            return tc_error_set(err, TC_INVALID, "--%.*s takes %s, not '%s'",
+                                (int)strcspn(name, "|"), name, expected, optarg);
+        }
+    }
+    request->operands = (const char *const *)argv + optind;
+    request->operand_count = (size_t)(argc - optind);
+    return request->help ? TC_OK : check_format(request, err);
+}

@@ -1,0 +1,16 @@
+/* The kinds of value that options take, each with the type of its field. */
+#ifndef TRIECONV_VALUES_H
+#define TRIECONV_VALUES_H
+
+#include "command.h"
+
+parse_fn parse_text;      /* const char * */
+parse_fn parse_switch;    /* bool */
+parse_fn parse_choice;    /* an enum whose values are in the order of the spec's "a|b|c" */
+parse_fn parse_count;     /* uint64_t */
+parse_fn parse_positive;  /* uint64_t */
+parse_fn parse_duration;  /* uint64_t, nanoseconds */
+parse_fn parse_frequency; /* uint64_t, hertz */
+parse_fn parse_map;       /* struct map_list */
+
+#endif
