@@ -17,7 +17,8 @@ TC_INLINE void decode_run(struct tc_cursor *cursor, struct tc_batch *batch, bool
         const struct tc_basic_record record = tc_basic_parse(bytes, big_endian, key_mask);
         if (TC_UNLIKELY(record.type != TC_BASIC_FUNCTION || record.thread != thread))
             break;
-        *event++ = record.event;
+        tc_event_store(event++, record.event.ticks, record.event.function, record.event.cpu,
+                       record.event.kind);
     }
     cursor->window.next = bytes;
     batch->count = (size_t)(event - batch->events);

@@ -20,6 +20,7 @@ struct run {
     uint64_t first_ticks;
     uint32_t size;
     bool damaged;
+    bool starts_with_argument;
 };
 
 struct scanner {
@@ -74,7 +75,8 @@ static enum tc_status scan_run(struct scanner *scanner, const struct tc_xray_hea
     struct run run = {.offset = tc_window_offset(window),
                       .thread = record.thread,
                       .first_ticks = record.event.ticks,
-                      .damaged = record.type == TC_BASIC_DAMAGED};
+                      .damaged = record.type == TC_BASIC_DAMAGED,
+                      .starts_with_argument = record.type == TC_BASIC_ARGUMENT};
     window->next += TC_BASIC_RECORD_BYTES;
     if (run.damaged) {
         bool is_header;
@@ -122,7 +124,10 @@ static bool try_to_join(const struct index *index, struct tc_log_thread *thread,
     const uint64_t size = run->offset + run->size - last->offset;
     const bool is_near = size - last->size - run->size <= JOIN_BYTES;
     const bool index_is_full = index->segment_count > FREE_SEGMENTS + 2 * run->offset / FLUSH_BYTES;
-    if (size > UINT32_MAX || !(is_near || index_is_full))
+    /* Work is divided between segments, so they stay small, but never part a call from its
+     * argument. */
+    const bool stays_small = size <= BLOCK_BYTES || run->starts_with_argument;
+    if (size > UINT32_MAX || !((is_near && stays_small) || index_is_full))
         return false;
     last->size = (uint32_t)size;
     return true;

@@ -9,27 +9,26 @@ void tc_cursor_deinit(struct tc_cursor *cursor) {
     tc_window_deinit(&cursor->window);
 }
 
-void tc_cursor_start_at(struct tc_cursor *cursor, const struct tc_log *log,
-                        const struct tc_log_thread *thread, size_t first_segment,
-                        size_t end_segment) {
+void tc_cursor_start(struct tc_cursor *cursor, const struct tc_log *log,
+                     const struct tc_log_thread *thread, size_t first_segment, size_t end_segment) {
     cursor->log = log;
     cursor->thread = thread;
     cursor->next_segment = first_segment;
     cursor->end_segment = end_segment;
-    cursor->bytes_entered = 0;
+
     cursor->repairs = (struct tc_repairs){0};
     cursor->held_count = 0;
     tc_window_seek(&cursor->window, &log->input, 0, 0);
 }
 
-bool tc_cursor_ended(const struct tc_cursor *cursor) {
+static bool has_ended(const struct tc_cursor *cursor) {
     return cursor->next_segment == cursor->end_segment && cursor->held_count == 0 &&
            tc_window_remaining(&cursor->window) == 0;
 }
 
 static void enter(struct tc_cursor *cursor, const struct tc_segment *segment) {
     tc_window_seek(&cursor->window, &cursor->log->input, segment->offset, segment->size);
-    cursor->bytes_entered += segment->size;
+
     cursor->next_segment++;
     cursor->ticks = 0;
     cursor->cpu = 0;
@@ -37,7 +36,9 @@ static void enter(struct tc_cursor *cursor, const struct tc_segment *segment) {
 
 static enum tc_status decode(struct tc_cursor *cursor, struct tc_batch *batch,
                              struct tc_error *err) {
+    const uint64_t before = tc_window_offset(&cursor->window);
     const enum tc_status status = cursor->log->reader->decode(cursor, batch, err);
+    batch->bytes += tc_window_offset(&cursor->window) - before;
     if (status == TC_LIMIT)
         tc_error_prefix(err, "byte %" PRIu64, tc_window_offset(&cursor->window));
     return status;
@@ -77,5 +78,6 @@ enum tc_status tc_cursor_next(struct tc_cursor *cursor, struct tc_batch *batch, 
     if (batch->count == batch->limit)
         hold_unfinished_entry(cursor, batch);
     tc_batch_seal(batch);
+    batch->last = has_ended(cursor);
     return TC_OK;
 }

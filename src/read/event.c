@@ -14,6 +14,7 @@ void tc_batch_deinit(struct tc_batch *batch) {
 void tc_batch_clear(struct tc_batch *batch, size_t limit) {
     batch->count = batch->instants.count = batch->payloads.count = 0;
     batch->limit = limit;
+    batch->bytes = 0;
 }
 
 const struct tc_event *tc_batch_argument_owner(const struct tc_batch *batch) {

@@ -4,6 +4,8 @@
 
 #include "base/vector.h"
 
+#include <endian.h>
+#include <string.h>
 #include <trieconv/timeline.h>
 
 /* The first four are numbered as in XRay's logs. */
@@ -32,6 +34,16 @@ struct tc_event {
     uint16_t kind;
 };
 
+/* Stores an event as two words, which compilers do not do by themselves. */
+TC_INLINE void tc_event_store(struct tc_event *event, uint64_t ticks, uint32_t function,
+                              uint16_t cpu, uint16_t kind) {
+    const uint64_t rest = BYTE_ORDER == LITTLE_ENDIAN
+                              ? function | (uint64_t)cpu << 32 | (uint64_t)kind << 48
+                              : (uint64_t)function << 32 | (uint64_t)cpu << 16 | kind;
+    event->ticks = ticks;
+    memcpy((char *)event + offsetof(struct tc_event, function), &rest, sizeof rest);
+}
+
 static inline bool tc_event_is_exit(const struct tc_event *event) {
     return event->kind == TC_EVENT_EXIT || event->kind == TC_EVENT_TAIL_EXIT;
 }
@@ -41,11 +53,17 @@ enum { TC_BATCH_EVENTS = 4096 };
 /* All zero is empty. Large: keep it off the stack. */
 struct tc_batch {
     size_t count;
-    size_t limit; /* a reader adds events until `count` reaches it */
+    size_t limit;   /* a reader adds events until `count` reaches it */
+    bool last;      /* of the cursor's range */
+    uint64_t bytes; /* of the input that it took */
     TC_VECTOR(struct tc_instant) instants;
     TC_VECTOR(char) payloads; /* the instants' data, back to back */
     struct tc_event events[TC_BATCH_EVENTS];
 };
+
+static inline bool tc_batch_is_gap(const struct tc_batch *batch) {
+    return batch->count == 0 && !batch->last;
+}
 
 void tc_batch_deinit(struct tc_batch *batch);
 void tc_batch_clear(struct tc_batch *batch, size_t limit);

@@ -16,7 +16,7 @@ TC_INLINE void decode_functions(struct tc_cursor *cursor, struct tc_batch *batch
         if (TC_UNLIKELY(!tc_fdr_parse_function(tc_load32(bytes, big_endian), big_endian, &event)))
             break;
         event.ticks += tc_load32(bytes + 4, big_endian);
-        *next++ = event;
+        tc_event_store(next++, event.ticks, event.function, event.cpu, event.kind);
     }
     cursor->ticks = event.ticks;
     cursor->window.next = bytes;

@@ -24,11 +24,11 @@ enum tc_status tc_log_thread(struct tc_log *log, struct tc_thread_id id,
 static enum tc_status find_first_ticks(struct probe *probe, const struct tc_log *log,
                                        const struct tc_log_thread *thread, size_t segment,
                                        uint64_t *ticks, struct tc_error *err) {
-    tc_cursor_start_at(&probe->cursor, log, thread, segment, thread->segments.count);
+    tc_cursor_start(&probe->cursor, log, thread, segment, thread->segments.count);
     probe->cursor.window.read_ahead = FIRST_EVENT_BYTES;
     do
         TC_TRY(tc_cursor_next(&probe->cursor, &probe->batch, 1, err));
-    while (probe->batch.count == 0 && !tc_cursor_ended(&probe->cursor));
+    while (probe->batch.count == 0 && !probe->batch.last);
     if (probe->batch.count > 0)
         *ticks = probe->batch.events[0].ticks;
     return TC_OK;
@@ -37,14 +37,14 @@ static enum tc_status find_first_ticks(struct probe *probe, const struct tc_log 
 static enum tc_status find_latest_ticks(struct probe *probe, const struct tc_log *log,
                                         const struct tc_log_thread *thread, size_t first_segment,
                                         size_t end_segment, uint64_t *ticks, struct tc_error *err) {
-    tc_cursor_start_at(&probe->cursor, log, thread, first_segment, end_segment);
+    tc_cursor_start(&probe->cursor, log, thread, first_segment, end_segment);
     probe->cursor.window.read_ahead = TC_WINDOW_BYTES;
-    while (!tc_cursor_ended(&probe->cursor)) {
+    do {
         TC_TRY(tc_cursor_next(&probe->cursor, &probe->batch, TC_BATCH_EVENTS, err));
         for (size_t i = 0; i < probe->batch.count; i++)
             if (probe->batch.events[i].kind != TC_EVENT_ARGUMENT)
                 *ticks = tc_max(*ticks, probe->batch.events[i].ticks);
-    }
+    } while (!probe->batch.last);
     return TC_OK;
 }
 

@@ -17,9 +17,10 @@ struct tc_ending {
 
 /* A call whose entry the log does not hold (rule 4). */
 struct tc_older_call {
-    uint64_t end_ns;
+    uint64_t end_ticks;
     uint32_t function;
-    uint32_t stretch; /* how many gaps come before it */
+    uint32_t stretch : 31;       /* how many gaps come before it */
+    uint32_t is_first_event : 1; /* of its stretch, instants aside */
 };
 
 /* One thread's notes. All zero is empty. */

@@ -59,8 +59,8 @@ static enum tc_status build(struct tc_profile *self, struct tc_error *err) {
         .style = self->options.names,
         .escape = self->backend->escape != NULL ? self->backend->escape : tc_escape_text};
     self->threads = calloc(trace->threads.count + 1, sizeof *self->threads);
-    self->logs = calloc(trace->logs.count + 1, sizeof *self->logs);
-    if (self->threads == NULL || self->logs == NULL)
+    self->repairs = calloc(trace->logs.count + 1, sizeof *self->repairs);
+    if (self->threads == NULL || self->repairs == NULL)
         return TC_FAIL_NOMEM(err);
     const bool by_thread = (traits & (TC_KEEPS_THREADS | TC_WRITES_TIMELINE)) == TC_KEEPS_THREADS &&
                            !self->options.merge_threads && trace->threads.count > 0;
@@ -98,8 +98,9 @@ void tc_profile_destroy(struct tc_profile *profile) {
     for (size_t i = 0; profile->threads != NULL && i < profile->trace->threads.count; i++)
         tc_lookahead_deinit(&profile->threads[i].lookahead);
     free(profile->stacks.items);
+    free(profile->parts.list.items);
     free(profile->threads);
-    free(profile->logs);
+    free(profile->repairs);
     free(profile->notices.items);
     tc_functions_deinit(&profile->functions);
     tc_arena_deinit(&profile->strings);
@@ -139,7 +140,7 @@ const struct tc_function *tc_profile_function(const struct tc_profile *profile, 
 uint64_t tc_profile_repairs(const struct tc_profile *profile, enum tc_repair kind) {
     uint64_t count = 0;
     for (size_t i = 0; i < profile->trace->logs.count; i++)
-        count += profile->logs[i].repairs.counts[kind];
+        count += profile->repairs[i].counts[kind];
     return count;
 }
 

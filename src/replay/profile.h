@@ -4,6 +4,7 @@
 
 #include "replay/functions.h"
 #include "replay/lookahead.h"
+#include "replay/parts.h"
 
 #include <trieconv/backend.h>
 
@@ -12,13 +13,8 @@ struct tc_thread_report {
     size_t stacks; /* index of those that it is part of */
     uint64_t events, calls;
     uint64_t start_ns, end_ns;
+    uint64_t impossible_events;    /* of those sampled: the map has no sled that could log them */
     struct tc_lookahead lookahead; /* for timelines only */
-};
-
-/* What it found in one log. */
-struct tc_log_report {
-    struct tc_repairs repairs;
-    uint64_t impossible_events; /* of those sampled: the map has no sled that could log them */
 };
 
 struct tc_profile {
@@ -27,8 +23,9 @@ struct tc_profile {
     struct tc_options options;
     struct tc_functions functions;
     TC_VECTOR(struct tc_stacks) stacks;
+    struct tc_parts parts;
     struct tc_thread_report *threads; /* as many as the trace has */
-    struct tc_log_report *logs;       /* likewise */
+    struct tc_repairs *repairs;       /* one for each log */
     TC_VECTOR(const char *) notices;
     size_t first_advice; /* the notices before it are about repairs */
     struct tc_arena strings;

@@ -2,38 +2,31 @@
 
 #include "trie/trie.h"
 
-#include <inttypes.h>
+#include "base/bounds.h"
 
-struct tc_steps *tc_steps_create(void) {
-    return calloc(1, sizeof(struct tc_steps));
+enum pass { SURVEY, TIMELINE };
+
+enum tc_status tc_replay_create(const struct tc_replay_plan *plan, struct tc_replay **replay,
+                                struct tc_error *err) {
+    struct tc_replay *self = malloc(sizeof *self);
+    if (self == NULL)
+        return TC_FAIL_NOMEM(err);
+    *self = (struct tc_replay){.plan = *plan, .now_ticks = plan->clock.origin_ticks};
+    *replay = self;
+    return TC_OK;
 }
 
-void tc_steps_destroy(struct tc_steps *steps) {
-    if (steps == NULL)
+void tc_replay_destroy(struct tc_replay *replay) {
+    if (replay == NULL)
         return;
-    free(steps->list.items);
-    free(steps->arguments.items);
-    tc_batch_deinit(&steps->batch);
-    free(steps);
-}
-
-void tc_replay_deinit(struct tc_replay *replay) {
     tc_trie_destroy(replay->trie);
-    tc_cursor_deinit(&replay->cursor);
+    tc_lookahead_deinit(&replay->notes);
     tc_stack_deinit(&replay->stack);
+    free(replay);
 }
 
-void tc_replay_start(struct tc_replay *replay, const struct tc_log *log,
-                     const struct tc_log_thread *thread, struct tc_lookahead *lookahead) {
-    tc_cursor_start(&replay->cursor, log, thread);
-    replay->repairs = (struct tc_repairs){0};
-    replay->event_count = 0;
-    replay->now_ticks = thread->first_ticks;
-    replay->clock = log->clock;
-    replay->stretch = 0;
-    replay->in_stretch = false;
-    replay->lookahead = lookahead;
-    replay->endings_read = replay->older_calls_read = 0;
+static enum pass pass_of(const struct tc_replay *self) {
+    return self->plan.lookahead == NULL ? SURVEY : TIMELINE;
 }
 
 static enum tc_status fail_as_changed(struct tc_error *err) {
@@ -41,19 +34,19 @@ static enum tc_status fail_as_changed(struct tc_error *err) {
 }
 
 static uint64_t now_ns(const struct tc_replay *self) {
-    return tc_clock_ns(&self->clock, self->now_ticks);
+    return tc_clock_ns(&self->plan.clock, self->now_ticks);
 }
 
 /* The two ends of a call. Steps go to `next`, in the array that starts at `steps`; both return the
  * place after theirs. */
 
-TC_INLINE struct tc_step *put_begin(struct tc_step *steps, struct tc_step *next, enum tc_pass pass,
+TC_INLINE struct tc_step *put_begin(struct tc_step *steps, struct tc_step *next, enum pass pass,
                                     struct tc_frame *frame, struct tc_node *node, uint32_t function,
                                     uint64_t ns) {
     frame->node = node;
     frame->start_ns = ns;
     frame->function = function;
-    if (pass == TC_PASS_SURVEY)
+    if (pass == SURVEY)
         return next;
     frame->mark = (uint32_t)(next - steps);
     *next = (struct tc_step){.node = node, .start_ns = ns, .kind = TC_STEP_BEGIN};
@@ -79,9 +72,9 @@ TC_INLINE void complete_begin(struct tc_step *begin, uint64_t end_ns, bool parti
 /* Replays events for as long as they are the usual ones: in time order, and either an entry on a
  * known path or the exit of the innermost call, begun in this batch. Returns the first other. */
 TC_INLINE const struct tc_event *replay_usual(struct tc_replay *self, struct tc_steps *steps,
-                                              const struct tc_event *event, enum tc_pass pass,
-                                              struct tc_clock clock) {
-    const struct tc_event *end = steps->batch.events + steps->batch.count;
+                                              const struct tc_event *event,
+                                              const struct tc_event *end, enum pass pass) {
+    const struct tc_clock clock = self->plan.clock;
     const struct tc_slots slots = self->trie->slots;
     const struct tc_frame *floor =
         self->stack.frames.items + tc_max(self->carried, self->stack.counted);
@@ -89,11 +82,13 @@ TC_INLINE const struct tc_event *replay_usual(struct tc_replay *self, struct tc_
     struct tc_step *first = steps->list.items;
     struct tc_step *next = first + steps->list.count;
     uint64_t now = self->now_ticks;
+    const uint64_t longest_step =
+        (clock.last_ticks - tc_min(now, clock.last_ticks)) / TC_BATCH_EVENTS;
     uint64_t tail_exits = 0;
     bool just_entered = self->just_entered;
     for (; event < end; event++) {
         const uint64_t ticks = event->ticks;
-        if (TC_UNLIKELY(ticks < now || ticks > clock.last_ticks))
+        if (TC_UNLIKELY(ticks - now > longest_step)) /* or is a step back */
             break;
         const uint64_t ns = tc_clock_ns(&clock, ticks);
         if (event->kind == TC_EVENT_ENTER) {
@@ -106,7 +101,7 @@ TC_INLINE const struct tc_event *replay_usual(struct tc_replay *self, struct tc_
             if (TC_UNLIKELY(event->kind > TC_EVENT_TAIL_EXIT || top < floor ||
                             top->function != event->function))
                 break;
-            if (pass == TC_PASS_TIMELINE)
+            if (pass == TIMELINE)
                 complete_begin(&first[top->mark], ns, false);
             tail_exits += event->kind - TC_EVENT_EXIT;
             next = put_end(next, top--, ns, false, just_entered);
@@ -122,11 +117,12 @@ TC_INLINE const struct tc_event *replay_usual(struct tc_replay *self, struct tc_
     return event;
 }
 
-static const struct tc_event *replay_usual_events(struct tc_replay *self, struct tc_steps *steps,
-                                                  const struct tc_event *event) {
-    return self->pass == TC_PASS_SURVEY
-               ? replay_usual(self, steps, event, TC_PASS_SURVEY, self->clock)
-               : replay_usual(self, steps, event, TC_PASS_TIMELINE, self->clock);
+/* Not inlined, so that the loop has the registers to itself. */
+__attribute__((noinline)) static const struct tc_event *
+replay_usual_events(struct tc_replay *self, struct tc_steps *steps, const struct tc_event *event,
+                    const struct tc_event *end) {
+    return pass_of(self) == SURVEY ? replay_usual(self, steps, event, end, SURVEY)
+                                   : replay_usual(self, steps, event, end, TIMELINE);
 }
 
 static enum tc_status begin_call(struct tc_replay *self, struct tc_steps *steps, uint32_t function,
@@ -136,7 +132,7 @@ static enum tc_status begin_call(struct tc_replay *self, struct tc_steps *steps,
     self->stack.frames.count++;
     struct tc_step *first = steps->list.items;
     const struct tc_step *next =
-        put_begin(first, first + steps->list.count, self->pass, tc_stack_top(&self->stack), node,
+        put_begin(first, first + steps->list.count, pass_of(self), tc_stack_top(&self->stack), node,
                   function, now_ns(self));
     steps->list.count = (size_t)(next - first);
     self->just_entered = true;
@@ -148,36 +144,38 @@ static void end_call(struct tc_replay *self, struct tc_steps *steps, bool partia
     const uint64_t ns = now_ns(self);
     const bool was_carried = self->stack.frames.count <= self->carried;
     put_end(&steps->list.items[steps->list.count++], frame, ns, partial, self->just_entered);
-    if (self->pass == TC_PASS_TIMELINE && !was_carried)
+    if (pass_of(self) == TIMELINE && !was_carried)
         complete_begin(&steps->list.items[frame->mark], ns, partial);
-    if (self->pass == TC_PASS_SURVEY && was_carried && self->lookahead != NULL)
-        self->lookahead->endings.items[frame->mark] =
-            (struct tc_ending){ns & TC_MAX_TIME_NS, partial};
+    if (self->plan.takes_notes && was_carried)
+        self->notes.endings.items[frame->mark] = (struct tc_ending){ns & TC_MAX_TIME_NS, partial};
     tc_stack_pop(&self->stack);
     self->carried -= was_carried;
     self->just_entered = false;
 }
 
-/* Rule 4. The survey finds out now, and puts the call above all that the trie holds; the timeline
- * began it with the stretch. */
+/* Rule 4. A survey finds out now, and puts the call above all that the trie holds; a timeline began
+ * it with the stretch. A later part leaves the call itself to tc_replay_join. */
 static enum tc_status end_older_call(struct tc_replay *self, struct tc_steps *steps,
                                      uint32_t function, struct tc_error *err) {
-    self->repairs.counts[TC_REPAIR_MISSING_ENTRY]++;
-    if (self->pass == TC_PASS_TIMELINE) {
+    if (pass_of(self) == TIMELINE) {
         if (self->stack.base == 1)
             return fail_as_changed(err);
         end_call(self, steps, true);
         return TC_OK;
     }
+    const struct tc_older_call call = {self->now_ticks, function, self->stretch & INT32_MAX,
+                                       self->just_entered};
     struct tc_frame *root = tc_stack_top(&self->stack);
     TC_TRY(tc_trie_reroot(self->trie, function, err));
-    root->start_ns = self->stretch_start_ns;
-    put_end(&steps->list.items[steps->list.count++], root, now_ns(self), true, false);
+    if (!self->plan.is_later_part) {
+        self->repairs.counts[TC_REPAIR_MISSING_ENTRY]++;
+        root->start_ns = tc_clock_ns(&self->plan.clock, self->stretch_start_ticks);
+        put_end(&steps->list.items[steps->list.count++], root, now_ns(self), true,
+                self->just_entered);
+    }
     root->node = self->trie->root;
-    if (self->lookahead == NULL)
-        return TC_OK;
-    const struct tc_older_call call = {now_ns(self), function, self->stretch};
-    return TC_PUSH(&self->lookahead->older_calls, call, err);
+    self->just_entered = false;
+    return TC_PUSH(&self->notes.older_calls, call, err);
 }
 
 static enum tc_status take_exit(struct tc_replay *self, struct tc_steps *steps, uint32_t function,
@@ -188,6 +186,7 @@ static enum tc_status take_exit(struct tc_replay *self, struct tc_steps *steps, 
     TC_TRY(tc_stack_holds(&self->stack, function, &is_open, err));
     if (!is_open) { /* rule 5 */
         self->repairs.counts[TC_REPAIR_STRAY_EXIT]++;
+        self->needs_context = self->plan.is_later_part;
         return TC_OK;
     }
     while (tc_stack_top(&self->stack)->function != function) { /* rule 3 */
@@ -201,7 +200,7 @@ static enum tc_status take_exit(struct tc_replay *self, struct tc_steps *steps, 
 static enum tc_status take_argument(struct tc_replay *self, struct tc_steps *steps, uint64_t value,
                                     struct tc_error *err) {
     self->event_count--;
-    if (self->pass == TC_PASS_SURVEY || steps->list.count == 0)
+    if (pass_of(self) == SURVEY || steps->list.count == 0)
         return TC_OK;
     struct tc_step *begin = &steps->list.items[steps->list.count - 1];
     if (begin->argument_count++ == 0)
@@ -210,7 +209,7 @@ static enum tc_status take_argument(struct tc_replay *self, struct tc_steps *ste
 }
 
 static void take_instant(struct tc_replay *self, struct tc_steps *steps, uint32_t instant) {
-    if (self->pass == TC_PASS_TIMELINE)
+    if (pass_of(self) == TIMELINE)
         steps->list.items[steps->list.count++] =
             (struct tc_step){.node = tc_stack_top(&self->stack)->node,
                              .start_ns = now_ns(self),
@@ -222,14 +221,14 @@ static void take_instant(struct tc_replay *self, struct tc_steps *steps, uint32_
 static void advance_time(struct tc_replay *self, uint64_t ticks) {
     if (ticks < self->now_ticks)
         self->repairs.counts[TC_REPAIR_TIME_STEPPED_BACK]++;
-    else if (ticks > self->clock.last_ticks)
+    else if (ticks > self->plan.clock.last_ticks)
         self->repairs.counts[TC_REPAIR_DAMAGE]++;
     else
         self->now_ticks = ticks;
 }
 
-static enum tc_status take_event(struct tc_replay *self, struct tc_steps *steps,
-                                 const struct tc_event *event, struct tc_error *err) {
+enum tc_status tc_replay_event(struct tc_replay *self, struct tc_steps *steps,
+                               const struct tc_event *event, struct tc_error *err) {
     if (event->kind == TC_EVENT_ARGUMENT)
         return take_argument(self, steps, event->value, err);
     advance_time(self, event->ticks);
@@ -245,12 +244,14 @@ static enum tc_status take_event(struct tc_replay *self, struct tc_steps *steps,
 /* Sees to the calls that this batch began and left open. */
 static enum tc_status carry_open_calls(struct tc_replay *self, struct tc_steps *steps,
                                        struct tc_error *err) {
-    struct tc_lookahead *lookahead = self->lookahead;
-    for (; lookahead != NULL && self->carried < self->stack.frames.count; self->carried++) {
+    const struct tc_lookahead *lookahead = self->plan.lookahead;
+    if (lookahead == NULL && !self->plan.takes_notes)
+        return TC_OK;
+    for (; self->carried < self->stack.frames.count; self->carried++) {
         struct tc_frame *frame = &self->stack.frames.items[self->carried];
-        if (self->pass == TC_PASS_SURVEY) {
-            frame->mark = (uint32_t)lookahead->endings.count;
-            TC_TRY(TC_PUSH(&lookahead->endings, (struct tc_ending){0}, err));
+        if (lookahead == NULL) {
+            frame->mark = (uint32_t)self->notes.endings.count;
+            TC_TRY(TC_PUSH(&self->notes.endings, (struct tc_ending){0}, err));
         } else if (self->endings_read < lookahead->endings.count) {
             const struct tc_ending ending = lookahead->endings.items[self->endings_read++];
             complete_begin(&steps->list.items[frame->mark], ending.end_ns, ending.partial);
@@ -261,76 +262,67 @@ static enum tc_status carry_open_calls(struct tc_replay *self, struct tc_steps *
     return TC_OK;
 }
 
-static enum tc_status make_room(struct tc_replay *self, struct tc_steps *steps, size_t events,
-                                struct tc_error *err) {
+enum tc_status tc_replay_make_room(struct tc_replay *self, struct tc_steps *steps, size_t events,
+                                   struct tc_error *err) {
     if (self->stack.frames.count > TC_MAX_DEPTH)
-        return TC_FAIL(err, TC_LIMIT, "thread %" PRIu32 " has more than %d calls open at once",
-                       self->cursor.thread->id.tid, TC_MAX_DEPTH);
+        return TC_FAIL(err, TC_LIMIT, "a thread has more than %d calls open at once", TC_MAX_DEPTH);
     TC_TRY(TC_RESERVE(&self->stack.frames, events, err));
     return TC_RESERVE(&steps->list, self->stack.frames.count + 2 * events, err);
 }
 
 static enum tc_status begin_older_calls(struct tc_replay *self, struct tc_steps *steps,
                                         struct tc_error *err) {
-    const struct tc_older_call *calls = self->lookahead->older_calls.items;
+    const struct tc_older_call *calls = self->plan.lookahead->older_calls.items;
     const size_t first = self->older_calls_read;
-    while (self->older_calls_read < self->lookahead->older_calls.count &&
+    while (self->older_calls_read < self->plan.lookahead->older_calls.count &&
            calls[self->older_calls_read].stretch == self->stretch)
         self->older_calls_read++;
-    TC_TRY(make_room(self, steps, self->older_calls_read - first, err));
+    TC_TRY(tc_replay_make_room(self, steps, self->older_calls_read - first, err));
     for (size_t i = self->older_calls_read; i-- > first;) {
         TC_TRY(begin_call(self, steps, calls[i].function, err));
-        complete_begin(&steps->list.items[steps->list.count - 1], calls[i].end_ns, true);
+        complete_begin(&steps->list.items[steps->list.count - 1],
+                       tc_clock_ns(&self->plan.clock, calls[i].end_ticks), true);
     }
     self->carried = self->stack.base = self->stack.counted = self->stack.frames.count;
     return TC_OK;
 }
 
-static enum tc_status begin_stretch(struct tc_replay *self, struct tc_steps *steps,
-                                    struct tc_error *err) {
+static enum tc_status begin_stretch(struct tc_replay *self, const struct tc_batch *batch,
+                                    struct tc_steps *steps, struct tc_error *err) {
     tc_trie_destroy(self->trie);
     self->trie = NULL;
-    TC_TRY(tc_trie_create(self->payload, &self->trie, err));
+    TC_TRY(tc_trie_create(self->plan.payload, &self->trie, err));
     TC_TRY(tc_stack_reset(&self->stack, self->trie->root, err));
-    if (steps->batch.count > 0 && steps->batch.events[0].ticks <= self->clock.last_ticks)
-        self->now_ticks = tc_max(self->now_ticks, steps->batch.events[0].ticks);
-    self->stretch_start_ns = now_ns(self);
+    if (batch->count > 0 && batch->events[0].ticks <= self->plan.clock.last_ticks)
+        self->now_ticks = tc_max(self->now_ticks, batch->events[0].ticks);
+    self->stretch_start_ticks = self->now_ticks;
+    self->just_entered = true;
     self->carried = 1;
     self->in_stretch = true;
-    return self->pass == TC_PASS_TIMELINE ? begin_older_calls(self, steps, err) : TC_OK;
+    return pass_of(self) == TIMELINE ? begin_older_calls(self, steps, err) : TC_OK;
+}
+
+enum tc_status tc_replay_batch(struct tc_replay *self, const struct tc_batch *batch,
+                               struct tc_steps *steps, struct tc_error *err) {
+    if (!self->in_stretch)
+        TC_TRY(begin_stretch(self, batch, steps, err));
+    TC_TRY(tc_replay_make_room(self, steps, batch->count, err));
+    self->event_count += batch->count;
+    const struct tc_event *end = batch->events + batch->count;
+    for (const struct tc_event *event = batch->events;
+         (event = replay_usual_events(self, steps, event, end)) < end; event++)
+        TC_TRY(tc_replay_event(self, steps, event, err));
+    return carry_open_calls(self, steps, err);
 }
 
 /* Rule 6. */
-static void end_stretch(struct tc_replay *self, struct tc_steps *steps) {
+enum tc_status tc_replay_end_stretch(struct tc_replay *self, struct tc_steps *steps,
+                                     struct tc_error *err) {
+    TC_TRY(tc_replay_make_room(self, steps, 0, err));
     self->repairs.counts[TC_REPAIR_OPEN_AT_END] += self->stack.frames.count - 1;
     while (self->stack.frames.count > 1)
         end_call(self, steps, true);
     self->stretch++;
     self->in_stretch = false;
-}
-
-static enum tc_status replay_batch(struct tc_replay *self, struct tc_steps *steps,
-                                   struct tc_error *err) {
-    struct tc_batch *batch = &steps->batch;
-    steps->list.count = steps->arguments.count = 0;
-    TC_TRY(tc_cursor_next(&self->cursor, batch, TC_BATCH_EVENTS, err));
-    if (!self->in_stretch)
-        TC_TRY(begin_stretch(self, steps, err));
-    TC_TRY(make_room(self, steps, batch->count, err));
-    self->event_count += batch->count;
-    const struct tc_event *end = batch->events + batch->count;
-    for (const struct tc_event *event = batch->events;
-         (event = replay_usual_events(self, steps, event)) < end; event++)
-        TC_TRY(take_event(self, steps, event, err));
-    steps->ends_stretch = batch->count == 0 || tc_cursor_ended(&self->cursor);
-    if (steps->ends_stretch)
-        end_stretch(self, steps);
-    return carry_open_calls(self, steps, err);
-}
-
-enum tc_status tc_replay_next(struct tc_replay *replay, struct tc_steps *steps,
-                              struct tc_error *err) {
-    if (replay_batch(replay, steps, err) != TC_OK)
-        return tc_error_prefix(err, "%s", replay->cursor.log->name);
     return TC_OK;
 }

@@ -7,58 +7,77 @@
 #ifndef TC_REPLAY_REPLAY_H
 #define TC_REPLAY_REPLAY_H
 
-#include "read/cursor.h"
+#include "read/clock.h"
+#include "read/event.h"
+#include "read/repairs.h"
 #include "replay/lookahead.h"
 #include "replay/stack.h"
 
-/* What one batch of events comes to. All zero is empty. Large: keep it off the stack. */
+/* What a replay yields, by appending. All zero is empty. */
 struct tc_steps {
     TC_VECTOR(struct tc_step) list;
     TC_VECTOR(uint64_t) arguments;
-    bool ends_stretch; /* the trie is whole, and is replaced by the next call */
-    struct tc_batch batch;
 };
 
-enum tc_pass {
-    TC_PASS_SURVEY,   /* yields only the ends of calls; writes the lookahead, if there is one */
-    TC_PASS_TIMELINE, /* yields begins and instants too; reads the lookahead */
-};
+static inline void tc_steps_deinit(struct tc_steps *steps) {
+    free(steps->list.items);
+    free(steps->arguments.items);
+}
 
-/* All zero but the first two fields is ready to start. One replay serves many threads in turn. */
-struct tc_replay {
-    enum tc_pass pass;
+static inline void tc_steps_clear(struct tc_steps *steps) {
+    steps->list.count = steps->arguments.count = 0;
+}
+
+struct tc_replay_plan {
+    struct tc_clock clock;
     const struct tc_payload_ops *payload;
+    /* NULL for a survey, which yields only the ends of calls. With a survey's notes, the replay
+     * yields begins and instants too. */
+    const struct tc_lookahead *lookahead;
+    bool takes_notes;
+    bool is_later_part; /* starts in mid-thread, to be joined to what came before */
+};
 
+struct tc_replay {
     struct tc_trie *trie;
-    struct tc_repairs repairs; /* of this thread, the cursor's aside */
+    struct tc_repairs repairs;
+    struct tc_lookahead notes;
     uint64_t event_count;
     uint64_t now_ticks; /* the thread's latest time */
-    struct tc_cursor cursor;
+    bool needs_context; /* a later part met an exit that only the earlier ones can explain */
 
-    struct tc_clock clock;
+    struct tc_replay_plan plan;
     struct tc_stack stack;
     size_t carried;    /* frames below this one were open before the batch */
     bool just_entered; /* the last function event was an entry */
-    uint32_t stretch;  /* how many have ended */
     bool in_stretch;
-    uint64_t stretch_start_ns;
-    struct tc_lookahead *lookahead;
+    uint32_t stretch; /* how many have ended */
+    uint64_t stretch_start_ticks;
     size_t endings_read, older_calls_read;
 };
 
-/* NULL when memory runs out. */
-struct tc_steps *tc_steps_create(void);
-void tc_steps_destroy(struct tc_steps *steps);
-void tc_replay_deinit(struct tc_replay *replay);
+enum tc_status tc_replay_create(const struct tc_replay_plan *plan, struct tc_replay **replay,
+                                struct tc_error *err);
+void tc_replay_destroy(struct tc_replay *replay);
 
-void tc_replay_start(struct tc_replay *replay, const struct tc_log *log,
-                     const struct tc_log_thread *thread, struct tc_lookahead *lookahead);
-/* Replays the next batch, or ends the stretch. Messages name the log. */
-enum tc_status tc_replay_next(struct tc_replay *replay, struct tc_steps *steps,
-                              struct tc_error *err);
+/* Takes the thread's batches in order. */
+enum tc_status tc_replay_batch(struct tc_replay *self, const struct tc_batch *batch,
+                               struct tc_steps *steps, struct tc_error *err);
+/* At a gap or the thread's end. The trie is then whole, and stays until the next batch. */
+enum tc_status tc_replay_end_stretch(struct tc_replay *self, struct tc_steps *steps,
+                                     struct tc_error *err);
 
-static inline bool tc_replay_ended(const struct tc_replay *replay) {
-    return !replay->in_stretch && tc_cursor_ended(&replay->cursor);
-}
+/* A later part comes down to a trie, the exits that it could not match, and the calls that it left
+ * open. If those exits end the innermost calls of `replay` one by one, joining has the same result
+ * as taking the part's batches. Its steps must have been tallied. */
+bool tc_replay_can_join(const struct tc_replay *replay, const struct tc_replay *later);
+enum tc_status tc_replay_join(struct tc_replay *replay, const struct tc_replay *later,
+                              struct tc_steps *steps, struct tc_error *err);
+
+/* For tc_replay_join: makes room for `events` more; takes one that came some other way. */
+enum tc_status tc_replay_make_room(struct tc_replay *self, struct tc_steps *steps, size_t events,
+                                   struct tc_error *err);
+enum tc_status tc_replay_event(struct tc_replay *self, struct tc_steps *steps,
+                               const struct tc_event *event, struct tc_error *err);
 
 #endif

@@ -36,7 +36,7 @@ static enum tc_status review_repairs(struct review *self, struct tc_error *err) 
     size_t named = 0; /* the first damaged log, or else the first repaired one */
     size_t count = 0;
     for (size_t i = profile->trace->logs.count; i-- > 0;) {
-        const struct tc_repairs *repairs = &profile->logs[i].repairs;
+        const struct tc_repairs *repairs = &profile->repairs[i];
         if (!tc_repairs_any(repairs, TC_REPAIR_TIME_STEPPED_BACK))
             continue;
         named = repairs->first_damage != 0 || sum.first_damage == 0 ? i : named;
@@ -46,7 +46,7 @@ static enum tc_status review_repairs(struct review *self, struct tc_error *err) 
     if (count == 0)
         return TC_OK;
     const bool refused = profile->options.strict && tc_repairs_any(&sum, TC_REPAIR_SKIPPED_FRAME);
-    sum.first_damage = profile->logs[named].repairs.first_damage;
+    sum.first_damage = profile->repairs[named].first_damage;
     name_logs(self, &profile->trace->logs.items[named], count);
     tc_output_string(self->text, refused ? "--strict refuses these repairs: " : "repaired: ");
     tc_repairs_describe(&sum, "; ", self->text);
@@ -163,8 +163,8 @@ static enum tc_status review_names(struct review *self, struct tc_error *err) {
         object->highest_number = (uint32_t)tc_max(object->highest_number, tc_number_in_object(id));
     }
     uint64_t impossible_events = 0;
-    for (size_t i = 0; i < profile->trace->logs.count; i++)
-        impossible_events += profile->logs[i].impossible_events;
+    for (size_t i = 0; i < profile->trace->threads.count; i++)
+        impossible_events += profile->threads[i].impossible_events;
     for (uint32_t object = 0; object < TC_OBJECT_COUNT && symbols->count > 0; object++) {
         if (objects[object].ids > 0)
             review_object(self, object, &objects[object],

@@ -1,29 +1,47 @@
-/* The first pass. Each worker replays a thread into a trie of its own, keyed by logged ids, then
- * merges that into the profile, where nodes are keyed by function. So memory follows the distinct
- * stacks and not the number of threads, and names are looked up per node and not per event. */
+/* The first pass. Each worker replays a part into a trie of its own, keyed by logged ids. Whoever
+ * finishes a thread's last part joins them, and merges the result into the profile, where nodes are
+ * keyed by function. So workers share nothing while they run, memory follows the distinct stacks
+ * and not the number of threads, and names are looked up per node and not per event. */
 #include "base/pool.h"
 #include "replay/profile.h"
 #include "replay/replay.h"
 #include "trie/trie.h"
 
+enum { MAX_WORKERS = 16, LEAST_BYTES_PER_WORKER = 256 << 10 };
+
+/* What has become of a part. */
+struct outcome {
+    struct tc_replay *replay;
+    struct outcome *first;    /* that of the thread's first part */
+    atomic_size_t unfinished; /* in the first: how many parts the thread still waits for */
+};
+
 struct survey {
     struct tc_profile *profile;
-    const struct tc_trace_thread **queue; /* largest first, so that the workers finish together */
+    struct outcome *outcomes;     /* one for each part */
+    const struct tc_part **queue; /* largest first, so that the workers finish together */
     struct tc_progress progress;
     uint64_t total_span_ns; /* bounds every sum of times that a backend can make */
 };
 
 struct worker {
     struct survey *survey;
+    struct tc_profile *profile;
     struct tc_pool *pool;
-    struct tc_replay replay;
-    struct tc_steps *steps;
+    struct tc_cursor cursor;
+    struct tc_steps steps;
+    struct tc_batch batch;
 };
 
-static enum tc_status tally(const struct tc_payload_ops *payload, const struct tc_steps *steps,
-                            struct tc_error *err) {
-    const struct tc_step *ends = steps->list.items;
-    const size_t count = steps->list.count;
+static struct tc_thread_report *report_of(const struct worker *worker, const struct tc_part *part) {
+    return &worker->profile->threads[part->thread - worker->profile->trace->threads.items];
+}
+
+/* Empties the worker's steps into the nodes that they name. */
+static enum tc_status tally(struct worker *worker, struct tc_error *err) {
+    const struct tc_payload_ops *payload = worker->profile->backend->payload;
+    const struct tc_step *ends = worker->steps.list.items;
+    const size_t count = worker->steps.list.count;
     for (size_t i = 0; i < count; i++) {
         struct tc_node *node = ends[i].node;
         node->calls++;
@@ -31,6 +49,7 @@ static enum tc_status tally(const struct tc_payload_ops *payload, const struct t
         if (TC_UNLIKELY(ends[i].partial))
             node->partial_calls++;
     }
+    tc_steps_clear(&worker->steps);
     return payload != NULL ? payload->add(ends, count, err) : TC_OK;
 }
 
@@ -43,13 +62,18 @@ static enum tc_status place_by_function(void *context, struct tc_trie *into, str
     return tc_trie_child(into, parent, function, place, err);
 }
 
-static enum tc_status merge_stretch(struct worker *worker, const struct tc_thread_report *report,
-                                    struct tc_error *err) {
-    struct tc_profile *profile = worker->survey->profile;
+static enum tc_status end_stretch(struct worker *worker, const struct tc_part *part,
+                                  struct tc_replay *replay, struct tc_error *err) {
+    struct tc_profile *profile = worker->profile;
+    struct tc_thread_report *report = report_of(worker, part);
+    TC_TRY(tc_replay_end_stretch(replay, &worker->steps, err));
+    TC_TRY(tally(worker, err));
+    for (struct tc_walk walk = tc_walk_start(replay->trie); tc_walk_next(&walk);)
+        report->calls += walk.leaving ? walk.node->calls : 0;
+    struct tc_trie *into = profile->stacks.items[report->stacks].trie;
     tc_pool_lock(worker->pool);
     const enum tc_status status =
-        tc_trie_merge_placed(profile->stacks.items[report->stacks].trie, worker->replay.trie,
-                             place_by_function, profile, err);
+        tc_trie_merge_placed(into, into->root, replay->trie, place_by_function, profile, err);
     tc_pool_unlock(worker->pool);
     return status;
 }
@@ -68,90 +92,142 @@ static uint64_t count_impossible(const struct tc_symbols *symbols, const struct 
     return count;
 }
 
-static enum tc_status close_report(struct worker *worker, struct tc_thread_report *report,
-                                   struct tc_log_report *log, uint64_t impossible_events,
-                                   struct tc_error *err) {
-    const struct tc_replay *replay = &worker->replay;
+static enum tc_status replay_part(struct worker *worker, const struct tc_part *part,
+                                  struct tc_replay *replay, struct tc_error *err) {
+    struct tc_batch *batch = &worker->batch;
+    tc_part_start_cursor(part, &worker->cursor);
+    do {
+        TC_TRY(tc_cursor_next(&worker->cursor, batch, TC_BATCH_EVENTS, err));
+        if (tc_part_is_first(part) && replay->event_count == 0)
+            report_of(worker, part)->impossible_events =
+                count_impossible(&worker->profile->trace->symbols, batch);
+        TC_TRY(tc_replay_batch(replay, batch, &worker->steps, err));
+        TC_TRY(tc_batch_is_gap(batch) ? end_stretch(worker, part, replay, err)
+                                      : tally(worker, err));
+        tc_progress_advance(&worker->survey->progress, batch->bytes);
+    } while (!batch->last && !replay->needs_context);
+    tc_repairs_add(&replay->repairs, &worker->cursor.repairs);
+    return TC_OK;
+}
+
+static enum tc_status close_report(struct worker *worker, const struct tc_part *part,
+                                   struct tc_replay *replay, struct tc_error *err) {
+    struct tc_thread_report *report = report_of(worker, part);
     struct survey *survey = worker->survey;
+    const uint64_t first_ticks = part->thread->events->first_ticks;
     report->events = replay->event_count;
-    report->start_ns = tc_clock_ns(&replay->clock, replay->cursor.thread->first_ticks);
-    report->end_ns = tc_clock_ns(&replay->clock, replay->now_ticks);
+    report->start_ns = tc_clock_ns(&replay->plan.clock, first_ticks);
+    report->end_ns = tc_clock_ns(&replay->plan.clock, replay->now_ticks);
+    report->lookahead = replay->notes;
+    replay->notes = (struct tc_lookahead){0};
     tc_pool_lock(worker->pool);
-    tc_repairs_add(&log->repairs, &replay->repairs);
-    tc_repairs_add(&log->repairs, &replay->cursor.repairs);
-    log->impossible_events += impossible_events;
+    tc_repairs_add(&worker->profile->repairs[part->thread->about.log], &replay->repairs);
     survey->total_span_ns += report->end_ns - report->start_ns;
-    const bool fits = survey->total_span_ns <= TC_MAX_TIME_NS &&
-                      replay->cursor.thread->first_ticks <= replay->clock.last_ticks;
+    const bool fits =
+        survey->total_span_ns <= TC_MAX_TIME_NS && first_ticks <= replay->plan.clock.last_ticks;
     tc_pool_unlock(worker->pool);
-    return fits ? TC_OK
-                : TC_FAIL(err, TC_LIMIT, "%s: the threads' times come to more than 292 years",
-                          replay->cursor.log->name);
+    return fits ? TC_OK : TC_FAIL(err, TC_LIMIT, "the threads' times come to more than 292 years");
 }
 
-static enum tc_status survey_thread(struct worker *worker, const struct tc_trace_thread *thread,
-                                    struct tc_error *err) {
-    struct tc_profile *profile = worker->survey->profile;
-    struct tc_thread_report *report = &profile->threads[thread - profile->trace->threads.items];
-    struct tc_replay *replay = &worker->replay;
-    const bool for_timeline = (profile->backend->traits & TC_WRITES_TIMELINE) != 0;
-    tc_replay_start(replay, thread->log, thread->events, for_timeline ? &report->lookahead : NULL);
-    uint64_t impossible_events = 0;
-    uint64_t calls = 0;
-    while (!tc_replay_ended(replay)) {
-        const uint64_t done = tc_cursor_bytes_done(&replay->cursor);
-        TC_TRY(tc_replay_next(replay, worker->steps, err));
-        TC_TRY(tally(replay->payload, worker->steps, err));
-        calls += worker->steps->list.count;
-        if (done == 0)
-            impossible_events = count_impossible(&profile->trace->symbols, &worker->steps->batch);
-        if (worker->steps->ends_stretch)
-            TC_TRY(merge_stretch(worker, report, err));
-        tc_progress_advance(&worker->survey->progress,
-                            tc_cursor_bytes_done(&replay->cursor) - done);
+static void release(struct outcome *outcome) {
+    tc_replay_destroy(outcome->replay);
+    outcome->replay = NULL;
+}
+
+/* `part` is the thread's first. */
+static enum tc_status finish_thread(struct worker *worker, const struct tc_part *part,
+                                    struct outcome *first, struct tc_error *err) {
+    for (struct outcome *outcome = first; !tc_part_is_last(part);) {
+        part++;
+        outcome++;
+        if (tc_replay_can_join(first->replay, outcome->replay)) {
+            TC_TRY(tc_replay_join(first->replay, outcome->replay, &worker->steps, err));
+            TC_TRY(tally(worker, err));
+        } else {
+            TC_TRY(replay_part(worker, part, first->replay, err));
+        }
+        release(outcome);
     }
-    report->calls = calls;
-    return close_report(worker, report, &profile->logs[thread->about.log], impossible_events, err);
+    TC_TRY(end_stretch(worker, part, first->replay, err));
+    TC_TRY(close_report(worker, part, first->replay, err));
+    release(first);
+    return TC_OK;
 }
 
-static enum tc_status survey_threads(struct tc_pool *pool, void *context, struct tc_error *err) {
+static enum tc_status survey_part(struct worker *worker, const struct tc_part *part,
+                                  struct tc_error *err) {
+    const struct tc_profile *profile = worker->profile;
+    struct outcome *outcome = &worker->survey->outcomes[part - profile->parts.list.items];
+    const struct tc_replay_plan plan = {.clock = part->thread->log->clock,
+                                        .payload = profile->backend->payload,
+                                        .takes_notes =
+                                            (profile->backend->traits & TC_WRITES_TIMELINE) != 0,
+                                        .is_later_part = !tc_part_is_first(part)};
+    TC_TRY(tc_replay_create(&plan, &outcome->replay, err));
+    TC_TRY(replay_part(worker, part, outcome->replay, err));
+    if (--outcome->first->unfinished > 0)
+        return TC_OK;
+    return finish_thread(worker, part - (outcome - outcome->first), outcome->first, err);
+}
+
+static enum tc_status run_worker(struct tc_pool *pool, void *context, struct tc_error *err) {
     struct survey *survey = context;
-    const struct tc_profile *profile = survey->profile;
-    struct worker worker = {
-        .survey = survey,
-        .pool = pool,
-        .replay = {.pass = TC_PASS_SURVEY, .payload = profile->backend->payload},
-        .steps = tc_steps_create()};
-    enum tc_status status = worker.steps == NULL ? TC_FAIL_NOMEM(err) : TC_OK;
-    for (size_t i; status == TC_OK && tc_pool_draw(pool, profile->trace->threads.count, &i);)
-        status = survey_thread(&worker, survey->queue[i], err);
-    tc_replay_deinit(&worker.replay);
-    tc_steps_destroy(worker.steps);
+    struct worker *worker = calloc(1, sizeof *worker);
+    if (worker == NULL)
+        return TC_FAIL_NOMEM(err);
+    worker->survey = survey;
+    worker->profile = survey->profile;
+    worker->pool = pool;
+    enum tc_status status = TC_OK;
+    for (size_t i; status == TC_OK && tc_pool_draw(pool, survey->profile->parts.list.count, &i);)
+        if (survey_part(worker, survey->queue[i], err) != TC_OK)
+            status = tc_error_prefix(err, "%s", survey->queue[i]->thread->log->name);
+    tc_cursor_deinit(&worker->cursor);
+    tc_steps_deinit(&worker->steps);
+    tc_batch_deinit(&worker->batch);
+    free(worker);
     return status;
 }
 
 static int compare_sizes(const void *a, const void *b) {
-    return tc_compare((*(const struct tc_trace_thread *const *)b)->events->bytes,
-                      (*(const struct tc_trace_thread *const *)a)->events->bytes);
+    return tc_compare((*(const struct tc_part *const *)b)->bytes,
+                      (*(const struct tc_part *const *)a)->bytes);
+}
+
+static enum tc_status run_survey(struct survey *survey, size_t workers, struct tc_error *err) {
+    const struct tc_parts *parts = &survey->profile->parts;
+    for (size_t i = 0; i < parts->list.count; i++) {
+        struct outcome *outcome = &survey->outcomes[i];
+        outcome->first = tc_part_is_first(&parts->list.items[i]) ? outcome : outcome[-1].first;
+        outcome->first->unfinished++;
+        survey->queue[i] = &parts->list.items[i];
+    }
+    qsort(survey->queue, parts->list.count, sizeof(const struct tc_part *), compare_sizes);
+    const enum tc_status status =
+        tc_pool_run(tc_min(workers, parts->list.count), run_worker, survey, err);
+    tc_progress_end(&survey->progress);
+    for (size_t i = 0; i < parts->list.count; i++)
+        release(&survey->outcomes[i]);
+    return status;
 }
 
 enum tc_status tc_profile_survey(struct tc_profile *profile, struct tc_error *err) {
     const struct tc_trace *trace = profile->trace;
-    const size_t count = trace->threads.count;
+    const size_t workers =
+        tc_min(tc_min(trace->work.jobs, MAX_WORKERS), trace->bytes / LEAST_BYTES_PER_WORKER + 1);
+    TC_TRY(tc_parts_divide(trace, workers, &profile->parts, err));
+    for (size_t i = 0; i < trace->logs.count; i++)
+        profile->repairs[i] = trace->logs.items[i].repairs;
+    const size_t count = profile->parts.list.count;
     struct survey survey = {
         .profile = profile,
-        .queue = calloc(count + 1, sizeof(const struct tc_trace_thread *)),
+        .outcomes = calloc(count + 1, sizeof *survey.outcomes),
+        .queue = calloc(count + 1, sizeof(const struct tc_part *)),
         .progress = {.work = &trace->work, .stage = "replaying", .total = trace->bytes}};
-    if (survey.queue == NULL)
-        return TC_FAIL_NOMEM(err);
-    for (size_t i = 0; i < count; i++)
-        survey.queue[i] = &trace->threads.items[i];
-    qsort(survey.queue, count, sizeof(const struct tc_trace_thread *), compare_sizes);
-    for (size_t i = 0; i < trace->logs.count; i++)
-        profile->logs[i].repairs = trace->logs.items[i].repairs;
-    const enum tc_status status =
-        tc_pool_run(tc_min(trace->work.jobs, count), survey_threads, &survey, err);
-    tc_progress_end(&survey.progress);
+    const enum tc_status status = survey.outcomes == NULL || survey.queue == NULL
+                                      ? TC_FAIL_NOMEM(err)
+                                      : run_survey(&survey, workers, err);
+    free(survey.outcomes);
     free(survey.queue);
     return status;
 }

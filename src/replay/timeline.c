@@ -1,15 +1,16 @@
-/* The second pass. Replaying a batch is quick and formatting it is slow, so the workers share one
- * replay: each takes its turn to draw a chunk from it, formats that while the others do the same,
- * and takes its turn to write. One thread of the log thus keeps all cores busy, and no state has to
- * be saved for a worker to start from. */
+/* The second pass. Decoding and replaying a batch are quick and formatting it is slow, so the
+ * workers share one cursor and one replay: each takes its turn at both, formats the result while
+ * the others do the same, and takes its turn to write. One thread of the log thus keeps all cores
+ * busy, and no state has to be saved for a worker to start from. */
 #include "base/pool.h"
+#include "read/cursor.h"
 #include "replay/profile.h"
 #include "replay/replay.h"
 #include "trie/trie.h"
 
 enum {
-    MAX_WORKERS = 6, /* more would only wait for the replay, or the disk */
-    CHUNK_BUFFER_BYTES = 4 << 20,
+    MAX_WORKERS = 4, /* more would only wait for the replay, or the disk */
+    CHUNK_BUFFER_BYTES = 6 << 20,
 };
 
 /* The replay's trie is keyed by logged ids. Its payload leads to the profile's node. */
@@ -24,19 +25,25 @@ struct timeline {
     tc_format_chunk_fn *format;
     const void *context;
     struct tc_output *out;
-    struct tc_turn to_replay, to_write;
+    struct tc_turn to_decode, to_replay, to_write;
     struct tc_progress progress;
-    /* The rest belongs to the worker whose turn it is to replay. */
-    struct tc_replay replay;
-    size_t threads_started;
+    /* These belong to the worker whose turn it is to decode, */
+    struct tc_cursor cursor;
+    size_t parts_started;
+    bool inside_part;
+    /* and this to the one whose turn it is to replay. */
+    struct tc_replay *replay;
 };
 
 struct worker {
     struct timeline *timeline;
     struct tc_pool *pool;
     size_t ticket;
-    struct tc_steps *steps;
+    const struct tc_trace_thread *thread; /* the chunk's; NULL when none is left */
+    struct tc_chunk chunk;
+    struct tc_steps steps;
     struct tc_output *buffer;
+    struct tc_batch batch;
 };
 
 static struct link *link_of(const struct tc_node *replayed) {
@@ -56,8 +63,7 @@ static enum tc_status make_link(const struct timeline *self, const struct tc_nod
         link->node = tc_trie_find(trie, parent != NULL ? parent : trie->root, function);
     }
     if (link->node == NULL)
-        return TC_FAIL(err, TC_IO, "%s: the file changed while it was read",
-                       self->replay.cursor.log->name);
+        return TC_FAIL(err, TC_IO, "the file changed while it was read");
     return TC_OK;
 }
 
@@ -80,29 +86,54 @@ static enum tc_status select_steps(const struct timeline *self, struct tc_steps 
     return TC_OK;
 }
 
-/* Leaves the chunk without a thread when none is left. */
-static enum tc_status draw_chunk(struct timeline *self, struct tc_steps *steps,
-                                 struct tc_chunk *chunk, struct tc_error *err) {
-    const struct tc_trace *trace = self->profile->trace;
-    struct tc_replay *replay = &self->replay;
-    *chunk = (struct tc_chunk){.first = self->threads_started == 0 || tc_replay_ended(replay)};
-    if (chunk->first) {
-        if (self->threads_started == trace->threads.count)
-            return TC_OK;
-        const size_t index = self->threads_started++;
-        tc_replay_start(replay, trace->threads.items[index].log, trace->threads.items[index].events,
-                        &self->profile->threads[index].lookahead);
+/* Goes part by part, as the survey did, so that the batches are the same. */
+static enum tc_status decode(struct worker *worker, struct tc_error *err) {
+    struct timeline *self = worker->timeline;
+    const struct tc_parts *parts = &self->profile->parts;
+    const bool starts_part = !self->inside_part;
+    if (starts_part && self->parts_started == parts->list.count) {
+        worker->thread = NULL;
+        return TC_OK;
     }
-    const uint64_t done = tc_cursor_bytes_done(&replay->cursor);
-    TC_TRY(tc_replay_next(replay, steps, err));
-    TC_TRY(select_steps(self, steps, err));
-    tc_progress_advance(&self->progress, tc_cursor_bytes_done(&replay->cursor) - done);
-    chunk->thread = tc_trace_thread(trace, self->threads_started - 1);
-    chunk->last = tc_replay_ended(replay);
-    chunk->steps = steps->list.items;
-    chunk->step_count = steps->list.count;
-    chunk->arguments = steps->arguments.items;
-    chunk->instants = steps->batch.instants.items;
+    self->parts_started += starts_part;
+    const struct tc_part *part = &parts->list.items[self->parts_started - 1];
+    worker->thread = part->thread;
+    if (starts_part)
+        tc_part_start_cursor(part, &self->cursor);
+    TC_TRY(tc_cursor_next(&self->cursor, &worker->batch, TC_BATCH_EVENTS, err));
+    tc_progress_advance(&self->progress, worker->batch.bytes);
+    self->inside_part = !worker->batch.last;
+    worker->chunk = (struct tc_chunk){.thread = &part->thread->about,
+                                      .first = starts_part && tc_part_is_first(part),
+                                      .last = worker->batch.last && tc_part_is_last(part),
+                                      .instants = worker->batch.instants.items};
+    return TC_OK;
+}
+
+static enum tc_status start_replay(struct timeline *self, const struct tc_trace_thread *thread,
+                                   struct tc_error *err) {
+    const struct tc_profile *profile = self->profile;
+    const struct tc_replay_plan plan = {
+        .clock = thread->log->clock,
+        .payload = &link_ops,
+        .lookahead = &profile->threads[thread - profile->trace->threads.items].lookahead};
+    tc_replay_destroy(self->replay);
+    self->replay = NULL;
+    return tc_replay_create(&plan, &self->replay, err);
+}
+
+static enum tc_status replay(struct worker *worker, struct tc_error *err) {
+    struct timeline *self = worker->timeline;
+    if (worker->chunk.first)
+        TC_TRY(start_replay(self, worker->thread, err));
+    tc_steps_clear(&worker->steps);
+    TC_TRY(tc_replay_batch(self->replay, &worker->batch, &worker->steps, err));
+    if (worker->chunk.last || tc_batch_is_gap(&worker->batch))
+        TC_TRY(tc_replay_end_stretch(self->replay, &worker->steps, err));
+    TC_TRY(select_steps(self, &worker->steps, err));
+    worker->chunk.steps = worker->steps.list.items;
+    worker->chunk.step_count = worker->steps.list.count;
+    worker->chunk.arguments = worker->steps.arguments.items;
     return TC_OK;
 }
 
@@ -116,36 +147,58 @@ static enum tc_status write_in_turn(void *sink, const char *bytes, size_t size,
     return tc_output_check(worker->timeline->out, err);
 }
 
+static enum tc_status flush(struct worker *worker, struct tc_error *err) {
+    tc_output_flush(worker->buffer);
+    return tc_output_check(worker->buffer, err);
+}
+
+/* Does nothing once another worker has failed. */
+static enum tc_status in_turn(struct worker *worker, struct tc_turn *turn,
+                              enum tc_status (*stage)(struct worker *, struct tc_error *),
+                              struct tc_error *err) {
+    if (!tc_pool_await(worker->pool, turn, worker->ticket)) {
+        worker->thread = NULL;
+        return TC_OK;
+    }
+    TC_TRY(stage(worker, err));
+    tc_pool_pass(worker->pool, turn);
+    return TC_OK;
+}
+
+static enum tc_status draw_chunk(struct worker *worker, struct tc_error *err) {
+    TC_TRY(in_turn(worker, &worker->timeline->to_decode, decode, err));
+    return worker->thread == NULL ? TC_OK
+                                  : in_turn(worker, &worker->timeline->to_replay, replay, err);
+}
+
 static enum tc_status write_chunks(struct worker *worker, struct tc_error *err) {
     struct timeline *timeline = worker->timeline;
-    struct tc_pool *pool = worker->pool;
-    while (tc_pool_draw(pool, SIZE_MAX, &worker->ticket) &&
-           tc_pool_await(pool, &timeline->to_replay, worker->ticket)) {
-        struct tc_chunk chunk;
-        TC_TRY(draw_chunk(timeline, worker->steps, &chunk, err));
-        tc_pool_pass(pool, &timeline->to_replay);
-        if (chunk.thread == NULL)
+    while (tc_pool_draw(worker->pool, SIZE_MAX, &worker->ticket)) {
+        if (draw_chunk(worker, err) != TC_OK)
+            return tc_error_prefix(err, "%s", worker->thread->log->name);
+        if (worker->thread == NULL)
             break;
-        timeline->format(timeline->context, &chunk, worker->buffer);
-        tc_output_flush(worker->buffer);
-        TC_TRY(tc_output_check(worker->buffer, err));
-        if (tc_pool_await(pool, &timeline->to_write, worker->ticket))
-            tc_pool_pass(pool, &timeline->to_write);
+        timeline->format(timeline->context, &worker->chunk, worker->buffer);
+        TC_TRY(in_turn(worker, &timeline->to_write, flush, err));
     }
     return TC_OK;
 }
 
 static enum tc_status run_worker(struct tc_pool *pool, void *context, struct tc_error *err) {
-    static const struct tc_sink_ops in_turn = {.write = write_in_turn};
-    struct worker worker = {.timeline = context, .pool = pool, .steps = tc_steps_create()};
+    static const struct tc_sink_ops sink = {.write = write_in_turn};
+    struct worker *worker = calloc(1, sizeof *worker);
+    if (worker == NULL)
+        return TC_FAIL_NOMEM(err);
+    worker->timeline = context;
+    worker->pool = pool;
     enum tc_status status =
-        worker.steps == NULL
-            ? TC_FAIL_NOMEM(err)
-            : tc_output_create(&in_turn, &worker, CHUNK_BUFFER_BYTES, &worker.buffer, err);
+        tc_output_create(&sink, worker, CHUNK_BUFFER_BYTES, &worker->buffer, err);
     if (status == TC_OK)
-        status = write_chunks(&worker, err);
-    tc_output_destroy(worker.buffer);
-    tc_steps_destroy(worker.steps);
+        status = write_chunks(worker, err);
+    tc_output_destroy(worker->buffer);
+    tc_steps_deinit(&worker->steps);
+    tc_batch_deinit(&worker->batch);
+    free(worker);
     return status;
 }
 
@@ -160,12 +213,12 @@ enum tc_status tc_timeline_write(const struct tc_profile *profile, tc_format_chu
         .format = format,
         .context = context,
         .out = out,
-        .progress = {.work = &trace->work, .stage = "writing", .total = trace->bytes},
-        .replay = {.pass = TC_PASS_TIMELINE, .payload = &link_ops}};
+        .progress = {.work = &trace->work, .stage = "writing", .total = trace->bytes}};
     const size_t workers =
         tc_min(tc_min(trace->work.jobs, MAX_WORKERS), trace->bytes / TC_WINDOW_BYTES);
     const enum tc_status status = tc_pool_run(workers, run_worker, &timeline, err);
     tc_progress_end(&timeline.progress);
-    tc_replay_deinit(&timeline.replay);
+    tc_cursor_deinit(&timeline.cursor);
+    tc_replay_destroy(timeline.replay);
     return status;
 }

@@ -17,7 +17,7 @@ static enum tc_status add_node(const struct tc_trie *trie, struct tc_node *into,
 static enum tc_status merge_nodes(struct tc_trie *into, const struct tc_trie *from,
                                   struct tc_node **places, tc_place_fn *place, void *context,
                                   struct tc_error *err) {
-    places[from->root->index] = into->root;
+
     for (struct tc_walk walk = tc_walk_start(from); tc_walk_next(&walk);) {
         if (walk.leaving)
             continue;
@@ -32,26 +32,28 @@ static enum tc_status merge_nodes(struct tc_trie *into, const struct tc_trie *fr
     return TC_OK;
 }
 
-enum tc_status tc_trie_merge_placed(struct tc_trie *into, const struct tc_trie *from,
-                                    tc_place_fn *place, void *context, struct tc_error *err) {
+enum tc_status tc_trie_merge_placed(struct tc_trie *into, struct tc_node *under,
+                                    const struct tc_trie *from, tc_place_fn *place, void *context,
+                                    struct tc_error *err) {
     if (into->payload != from->payload || into == from)
         return TC_FAIL(err, TC_INVALID, "only two tries with the same payload can be merged");
     struct tc_node **places = calloc(from->node_count, sizeof(struct tc_node *));
     if (places == NULL)
         return TC_FAIL_NOMEM(err);
+    places[from->root->index] = under;
     const enum tc_status status = merge_nodes(into, from, places, place, context, err);
     free(places);
     return status;
 }
 
-static enum tc_status place_alike(void *context, struct tc_trie *into, struct tc_node *parent,
-                                  const struct tc_node *from, struct tc_node **place,
-                                  struct tc_error *err) {
+enum tc_status tc_place_alike(void *context, struct tc_trie *into, struct tc_node *parent,
+                              const struct tc_node *from, struct tc_node **place,
+                              struct tc_error *err) {
     (void)context;
     return tc_trie_child(into, parent, from->function, place, err);
 }
 
 enum tc_status tc_trie_merge(struct tc_trie *into, const struct tc_trie *from,
                              struct tc_error *err) {
-    return tc_trie_merge_placed(into, from, place_alike, NULL, err);
+    return tc_trie_merge_placed(into, into->root, from, tc_place_alike, NULL, err);
 }

@@ -46,8 +46,13 @@ typedef enum tc_status tc_place_fn(void *context, struct tc_trie *into, struct t
                                    const struct tc_node *from, struct tc_node **place,
                                    struct tc_error *err);
 
-enum tc_status tc_trie_merge_placed(struct tc_trie *into, const struct tc_trie *from,
-                                    tc_place_fn *place, void *context, struct tc_error *err);
+/* Under the same function. */
+tc_place_fn tc_place_alike;
+
+/* The roots of `from` become callees of `under`. */
+enum tc_status tc_trie_merge_placed(struct tc_trie *into, struct tc_node *under,
+                                    const struct tc_trie *from, tc_place_fn *place, void *context,
+                                    struct tc_error *err);
 
 /* Replaces each function f by renumbered[f], puts children in that order and numbers the nodes in
  * preorder. Equal tries are then equal in every field, however they were built. */

@@ -83,8 +83,8 @@ static void write_log(const struct tc_profile *profile, size_t index, size_t fir
         tc_count_text(contents.events).text, tc_count_text(contents.calls).text);
     write_threads(profile, &contents, out);
     tc_output_string(out, "  repairs    ");
-    if (tc_repairs_any(&profile->logs[index].repairs, TC_REPAIR_TAIL_EXIT))
-        tc_repairs_describe(&profile->logs[index].repairs, NEXT_LINE, out);
+    if (tc_repairs_any(&profile->repairs[index], TC_REPAIR_TAIL_EXIT))
+        tc_repairs_describe(&profile->repairs[index], NEXT_LINE, out);
     else
         tc_output_string(out, "none");
     tc_output_string(out, "\n\n");

@@ -1,0 +1,26 @@
+#include "replay/parts.h"
+
+/* Each part builds a trie anew, so a thread gets no more of them than its shares of the work. */
+static uint64_t count_parts(const struct tc_log_thread *thread, uint64_t share_bytes) {
+    for (size_t i = 0; i < thread->segments.count; i++)
+        if (thread->segments.items[i].gap != 0)
+            return 1;
+    return tc_max((thread->bytes + share_bytes * 3 / 4) / share_bytes, 1);
+}
+
+enum tc_status tc_parts_divide(const struct tc_trace *trace, size_t workers, struct tc_parts *parts,
+                               struct tc_error *err) {
+    const uint64_t share_bytes = trace->bytes / workers + 1;
+    for (size_t i = 0; i < trace->threads.count; i++) {
+        const struct tc_log_thread *events = trace->threads.items[i].events;
+        const uint64_t part_bytes = events->bytes / count_parts(events, share_bytes) + 1;
+        struct tc_part part = {.thread = &trace->threads.items[i]};
+        while (!tc_part_is_last(&part)) {
+            part.first_segment = part.end_segment;
+            for (part.bytes = 0; part.bytes < part_bytes && !tc_part_is_last(&part);)
+                part.bytes += events->segments.items[part.end_segment++].size;
+            TC_TRY(TC_PUSH(&parts->list, part, err));
+        }
+    }
+    return TC_OK;
+}

@@ -1,0 +1,35 @@
+/* The units of the survey's work. A thread that is more than one worker's share is cut into parts
+ * between its segments; any other is one part. */
+#ifndef TC_REPLAY_PARTS_H
+#define TC_REPLAY_PARTS_H
+
+#include "read/cursor.h"
+#include "read/trace.h"
+
+struct tc_part {
+    const struct tc_trace_thread *thread;
+    size_t first_segment, end_segment;
+    uint64_t bytes;
+};
+
+struct tc_parts {
+    TC_VECTOR(struct tc_part) list; /* in order of thread and time */
+};
+
+enum tc_status tc_parts_divide(const struct tc_trace *trace, size_t workers, struct tc_parts *parts,
+                               struct tc_error *err);
+
+static inline bool tc_part_is_first(const struct tc_part *part) {
+    return part->first_segment == 0;
+}
+
+static inline bool tc_part_is_last(const struct tc_part *part) {
+    return part->end_segment == part->thread->events->segments.count;
+}
+
+static inline void tc_part_start_cursor(const struct tc_part *part, struct tc_cursor *cursor) {
+    tc_cursor_start(cursor, part->thread->log, part->thread->events, part->first_segment,
+                    part->end_segment);
+}
+
+#endif
