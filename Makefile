@@ -2,7 +2,7 @@
 # make deps       install Debian packages: for building, and for the other goals named with it
 # make demo       a trace and a flame graph of a real log
 # make test       all tests; test-unit and test-real are its halves
-# make sanitize   the unit tests under ASan and UBSan, then TSan
+# make sanitize   the unit tests under ASan and UBSan
 # make lint       clang-format, clang-tidy, and warnings as errors
 # make bench      time against llvm-xray
 # make install    honours PREFIX and DESTDIR
@@ -28,11 +28,12 @@ sources = $(sort $(wildcard $(1)/*.c $(1)/*/*.c))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects,$(call sources,src))
 COMMAND_OBJECTS := $(call objects,$(call sources,tools/trieconv))
-TEST_OBJECTS := $(call objects,$(filter-out tests/real/%,$(call sources,tests)))
+TEST_OBJECTS := $(call objects,$(call sources,tests))
 EXAMPLES := $(patsubst docs/%.c,$(BUILD)/%,$(wildcard docs/examples/*.c))
 CHECKED := $(call sources,src) $(call sources,tools/trieconv) $(wildcard docs/examples/*.c) \
-	$(filter-out tests/real/%,$(call sources,tests))
-FORMATTED = $(shell find include src tools tests docs fixtures -name '*.[ch]' -o -name '*.cpp')
+	$(wildcard tools/*.c tools/bench/*.c) $(call sources,tests)
+FORMATTED = $(shell find include src tools tests docs fixtures -name node_modules -prune -o \
+	\( -name '*.[ch]' -o -name '*.cpp' \) -print)
 
 .PHONY: all deps demo test test-unit test-real sanitize lint format bench install uninstall clean
 .DELETE_ON_ERROR:
@@ -79,7 +80,11 @@ test: test-unit test-real
 test-unit: $(BUILD)/unit-tests $(BUILD)/trieconv $(EXAMPLES)
 	TRIECONV_BUILD=$(abspath $(BUILD)) $(BUILD)/unit-tests
 
-test-real: all
+tests/real/node_modules: tests/real/package-lock.json | $(AFTER_DEPS)
+	cd tests/real && npm ci --no-audit --no-fund
+	touch $@
+
+test-real: all tests/real/node_modules
 	TRIECONV_BUILD=$(abspath $(BUILD)) node --test --test-reporter=spec tests/real/*.test.mjs
 
 sanitize: | $(AFTER_DEPS)
@@ -97,7 +102,11 @@ lint: | $(AFTER_DEPS)
 format:
 	@clang-format -i $(FORMATTED)
 
-bench: all
+$(BUILD)/bench/library: $(BUILD)/obj/tools/bench/library.o $(BUILD)/libtrieconv.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
+
+bench: all $(BUILD)/bench/library
 	tools/bench/bench.py $(BUILD) $(BENCH)
 
 install: all

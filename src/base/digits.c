@@ -21,7 +21,7 @@ TC_INLINE char *put_groups(char *at, uint64_t value, char separator) {
     size_t count = 0;
     for (; value >= 1000; value /= 1000)
         groups[count++] = value % 1000;
-    at = tc_put_number(at, value);
+    at = tc_put_small_number(at, value);
     while (count > 0) {
         if (separator != '\0')
             *at++ = separator;

@@ -26,14 +26,17 @@ TC_INLINE char *tc_put_three_digits(char *at, uint64_t value) {
     return at + 3;
 }
 
-char *tc_put_large_number(char *at, uint64_t value);
-
-TC_INLINE char *tc_put_number(char *at, uint64_t value) {
-    if (value >= 1000)
-        return tc_put_large_number(at, value);
+/* A value below 1000, with no leading zeros. */
+TC_INLINE char *tc_put_small_number(char *at, uint64_t value) {
     const size_t zeros = (size_t)(value < 100) + (size_t)(value < 10);
     memcpy(at, (const char *)tc_three_digits + 4 * value + zeros, 4);
     return at + 3 - zeros;
+}
+
+char *tc_put_large_number(char *at, uint64_t value);
+
+TC_INLINE char *tc_put_number(char *at, uint64_t value) {
+    return value < 1000 ? tc_put_small_number(at, value) : tc_put_large_number(at, value);
 }
 
 /* 1234567 gives "1234.567". */

@@ -75,6 +75,7 @@ static enum tc_status measure_thread(struct probe *probe, struct tc_log *log,
         tc_repairs_add(&log->repairs, &probe->cursor.repairs);
         free(thread->segments.items);
         *thread = (struct tc_log_thread){0};
+        return TC_OK;
     }
     for (size_t i = 0; i < thread->segments.count; i++)
         thread->bytes += thread->segments.items[i].size;

@@ -196,10 +196,11 @@ static int compare_sizes(const void *a, const void *b) {
 
 static enum tc_status run_survey(struct survey *survey, size_t workers, struct tc_error *err) {
     const struct tc_parts *parts = &survey->profile->parts;
+    struct outcome *first = survey->outcomes;
     for (size_t i = 0; i < parts->list.count; i++) {
-        struct outcome *outcome = &survey->outcomes[i];
-        outcome->first = tc_part_is_first(&parts->list.items[i]) ? outcome : outcome[-1].first;
-        outcome->first->unfinished++;
+        first = tc_part_is_first(&parts->list.items[i]) ? &survey->outcomes[i] : first;
+        first->unfinished++;
+        survey->outcomes[i].first = first;
         survey->queue[i] = &parts->list.items[i];
     }
     qsort(survey->queue, parts->list.count, sizeof(const struct tc_part *), compare_sizes);

@@ -3,19 +3,6 @@
 
 #include <inttypes.h>
 
-/* DevTools or speedscope take an event of such a name for one of the browser's own, and give up on
- * the whole file. Only a C function can have one: others end in their parameters. */
-static const char *const reserved_names[] = {
-    "CpuProfile", "FunctionCall", "Paint", "ParseHTML", "Profile", "TimerFire",
-};
-
-void tc_chrome_escape_name(struct tc_output *out, const char *name, size_t size) {
-    tc_escape_json(out, name, size);
-    for (size_t i = 0; i < TC_COUNT(reserved_names); i++)
-        if (strlen(reserved_names[i]) == size && memcmp(reserved_names[i], name, size) == 0)
-            tc_output_string(out, "()");
-}
-
 static void write_name(const char *separator, const struct tc_thread *thread, const char *kind,
                        const char *name, struct tc_output *out) {
     tc_output_format(out,

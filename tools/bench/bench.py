@@ -1,0 +1,117 @@
+#!/usr/bin/env python3
+"""Times trieconv beside its peers, and prints the tables of docs/performance.md.
+
+usage: bench.py BUILD_DIRECTORY [WORD...]      only the rows that hold every WORD
+"""
+import os
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+BUILD = Path(sys.argv[1]).resolve()
+WORDS = sys.argv[2:]
+LOGS = BUILD / "bench" / "logs"
+PROGRAMS = ["images", "orders", "script"]
+TINY = HERE.parent.parent / "fixtures" / "clang22"
+
+FLAME = "stack -k --all-stacks --stack-format=flame --aggregate-threads"
+
+# job, our command, our backend, llvm-xray's command, {log mode: least speed-up}, most megabytes
+AGAINST_LLVM = [
+    ("folded", "stack --merge-threads", "folded", FLAME, {"basic": 15, "fdr": 50}, 64),
+    ("Chrome JSON", "convert", "chrome", "convert -y -f trace_event", {"fdr": 100}, 64),
+]
+
+
+def run(command):
+    """Wall seconds of a command that must succeed, its output discarded."""
+    start = time.perf_counter()
+    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - start
+
+
+def median_seconds(measure):
+    """Of as many runs as fit in about three seconds, from 3 to 21."""
+    times = []
+    while len(times) < 3 or (sum(times) < 3 and len(times) < 21):
+        times.append(measure())
+    return statistics.median(times)
+
+
+def seconds(command):
+    return median_seconds(lambda: run(command.split()))
+
+
+def megabytes(command):
+    """Peak resident memory, mapped pages included. Also warms the page cache."""
+    report = LOGS / "memory"
+    run(["/usr/bin/time", "-f", "%M", "-o", report, *command.split()])
+    return int(report.read_text()) * 1024 / 1e6
+
+
+def library_seconds(*arguments):
+    command = [BUILD / "bench" / "library", *arguments]
+    return median_seconds(lambda: float(subprocess.check_output(command)))
+
+
+def show(duration):
+    return f"{duration:.2f} s" if duration >= 1 else f"{duration * 1000:.3g} ms"
+
+
+def row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def heading(*cells):
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
+
+
+def wanted(*names):
+    return all(word in " ".join(map(str, names)) for word in WORDS)
+
+
+def verdict(target, met):
+    return f"{target}: {'met' if met else 'MISSED'}"
+
+
+def describe_logs():
+    heading("Log", "Events", "Threads", "Size", "Reading it on one core")
+    for log in (f"{program}.{mode}" for program in PROGRAMS for mode in ("basic", "fdr")):
+        if wanted("logs", log):
+            info = subprocess.check_output(["trieconv", "info", log], text=True).split()
+            row(log, info[info.index("events") + 1], info[info.index("threads") + 1],
+                f"{os.path.getsize(log) / 1e6:.0f} MB", show(seconds(f"dd if={log} bs=128K")))
+
+
+def compare_with_llvm():
+    heading("Job", "Log", "llvm-xray", "Its memory", "Command", "Library", "Memory", "Speed-up", "Target")
+    for job, ours, backend, theirs, targets, most_megabytes in AGAINST_LLVM:
+        cases = [(f"{program}.{mode}", program, least)
+                 for mode, least in targets.items() for program in PROGRAMS]
+        for log, program, least in cases + [(TINY / "serve.fdr", TINY / "calc", 1)]:
+            if not wanted(job, log):
+                continue
+            peer, us = f"llvm-xray-22 {theirs} -m {program} {log}", f"trieconv {ours} -m {program} {log}"
+            their_memory, their_time = megabytes(peer), seconds(peer)
+            memory, our_time = megabytes(us), seconds(us)
+            ratio = their_time / our_time
+            row(job, Path(log).name, show(their_time), f"{their_memory:.0f} MB", show(our_time),
+                show(library_seconds(backend, log, program)), f"{memory:.0f} MB", f"{ratio:.1f}x",
+                verdict(f"{least}x, {most_megabytes} MB", ratio >= least and memory < most_megabytes))
+
+
+def main():
+    if not (LOGS / "recorded").exists():
+        subprocess.run([HERE / "record.sh", LOGS], check=True)
+    os.chdir(LOGS)
+    os.environ["PATH"] = f"{BUILD}:{os.environ['PATH']}"
+    describe_logs()
+    compare_with_llvm()
+
+
+main()

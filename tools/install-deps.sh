@@ -1,0 +1,36 @@
+#!/bin/sh
+# Installs the Debian 12 packages that building needs, and those for each make goal named.
+# usage: install-deps.sh [GOAL...]
+set -eu
+
+packages="gcc libc6-dev make libelf-dev libiberty-dev libzstd-dev uthash-dev zlib1g-dev"
+flamegraph="libdevel-nytprof-perl"
+unit="libcriterion-dev libyajl-dev zstd bsdutils"
+xray="clang-22 libclang-rt-22-dev llvm-22 g++"
+
+for goal; do
+    case $goal in
+    demo) packages="$packages $flamegraph" ;;
+    test-unit | sanitize) packages="$packages $unit" ;;
+    test | test-real)
+        packages="$packages $unit $xray $flamegraph clang-14 libclang-rt-14-dev pkg-config"
+        # Other builds of Node.js bring their own npm, which Debian's conflicts with.
+        command -v npm >/dev/null || packages="$packages nodejs npm ca-certificates"
+        ;;
+    lint | format) packages="$packages $unit clang clang-format clang-tidy" ;;
+    bench) packages="$packages $xray python3 time duktape-dev libstb-dev nlohmann-json3-dev" ;;
+    esac
+done
+
+missing=
+for package in $packages; do
+    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
+        missing="$missing $package"
+done
+[ -n "$missing" ] || exit 0
+
+sudo=
+[ "$(id -u)" = 0 ] || sudo=sudo
+$sudo apt-get update -qq
+# shellcheck disable=SC2086
+$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
