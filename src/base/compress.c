@@ -63,10 +63,13 @@ static enum tc_status push(struct compressor *self, const char *bytes, size_t si
     return (self->zstd != NULL ? push_zstd : push_gzip)(self, bytes, size, last, err);
 }
 
-static enum tc_status write_compressed(void *sink, const char *bytes, size_t size,
+static enum tc_status write_compressed(void *sink, struct iovec *pieces, size_t count,
                                        struct tc_error *err) {
-    for (size_t done = 0; done < size; done += BUFFER_BYTES) /* zlib counts in 32 bits */
-        TC_TRY(push(sink, bytes + done, tc_min(size - done, BUFFER_BYTES), false, err));
+    for (const struct iovec *piece = pieces; piece < pieces + count; piece++)
+        for (size_t done = 0; done < piece->iov_len;
+             done += BUFFER_BYTES) /* zlib counts in 32 bits */
+            TC_TRY(push(sink, (char *)piece->iov_base + done,
+                        tc_min(piece->iov_len - done, BUFFER_BYTES), false, err));
     return TC_OK;
 }
 

@@ -37,7 +37,7 @@ enum tc_status tc_input_append(struct tc_input *spool, const void *bytes, size_t
     if (size > TC_MAX_SPOOL_BYTES - spool->size)
         return TC_FAIL(err, TC_LIMIT, "more than %" PRIu64 " GiB from a pipe or a compressed file",
                        TC_MAX_SPOOL_BYTES >> 30);
-    if (!tc_write_fully(spool->descriptor, bytes, size))
+    if (!tc_write_fully(spool->descriptor, &(struct iovec){(void *)bytes, size}, 1))
         return fail_to_spool(err);
     spool->size += size;
     return TC_OK;

@@ -3,6 +3,7 @@
 #include "base/digits.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,8 +25,12 @@ enum tc_status tc_output_create(const struct tc_sink_ops *ops, void *sink, size_
             ops->destroy(sink);
         return TC_FAIL_NOMEM(err);
     }
-    *self = (struct tc_output){
-        .begin = buffer, .next = buffer, .end = buffer + buffer_bytes, .ops = ops, .sink = sink};
+    *self = (struct tc_output){.begin = buffer,
+                               .next = buffer,
+                               .end = buffer + buffer_bytes,
+                               .ops = ops,
+                               .sink = sink,
+                               .unlisted = buffer};
     *out = self;
     return TC_OK;
 }
@@ -39,6 +44,7 @@ void tc_output_destroy(struct tc_output *out) {
         return;
     if (out->ops != NULL && out->ops->destroy != NULL)
         out->ops->destroy(out->sink);
+    free(out->pieces.items);
     free(out->begin);
     free(out);
 }
@@ -49,20 +55,59 @@ static bool has_failed(const struct tc_output *out) {
 
 /* Leaves no room, so that every later write takes the slow path and is dropped there. */
 static void stop_writing(struct tc_output *out) {
-    out->end = out->next = out->begin;
+    out->end = out->next = out->unlisted = out->begin;
+    out->pieces.count = 0;
 }
 
-static void send(struct tc_output *out, const char *bytes, size_t size) {
-    if (size > 0 && !has_failed(out) &&
-        out->ops->write(out->sink, bytes, size, &out->failure) != TC_OK)
+static void write_to_sink(struct tc_output *out, struct iovec *pieces, size_t count) {
+    if (count > 0 && !has_failed(out) &&
+        out->ops->write(out->sink, pieces, count, &out->failure) != TC_OK)
         stop_writing(out);
+}
+
+TC_INLINE void list_piece(struct tc_output *out, const void *bytes, size_t size) {
+    if (size > 0 &&
+        TC_PUSH(&out->pieces, ((struct iovec){(void *)bytes, size}), &out->failure) != TC_OK)
+        stop_writing(out);
+}
+
+TC_INLINE void list_buffered(struct tc_output *out) {
+    list_piece(out, out->unlisted, (size_t)(out->next - out->unlisted));
+    out->unlisted = out->next;
 }
 
 void tc_output_flush(struct tc_output *out) {
     if (out->ops == NULL)
         return;
-    send(out, out->begin, tc_output_buffered(out));
-    out->next = out->begin;
+    list_buffered(out);
+    write_to_sink(out, out->pieces.items, out->pieces.count);
+    out->pieces.count = 0;
+    out->next = out->unlisted = out->begin;
+}
+
+static void copy(struct tc_output *out, const void *bytes, size_t size) {
+    char *at = tc_output_reserve(out, size);
+    if (at != NULL && size > 0)
+        out->next = tc_put_bytes(at, bytes, size);
+}
+
+void tc_output_send(struct tc_output *out, struct iovec *pieces, size_t count) {
+    if (out->ops != NULL && (count > 1 || pieces[0].iov_len >= DIRECT_WRITE_BYTES)) {
+        tc_output_flush(out);
+        write_to_sink(out, pieces, count);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        copy(out, pieces[i].iov_base, pieces[i].iov_len);
+}
+
+void tc_output_lend(struct tc_output *out, const void *bytes, size_t size) {
+    if (out->ops == NULL || size < TC_LEAST_LOAN_BYTES) {
+        copy(out, bytes, size);
+        return;
+    }
+    list_buffered(out);
+    list_piece(out, bytes, size);
 }
 
 char *tc_output_make_room(struct tc_output *out, size_t size) {
@@ -78,7 +123,7 @@ char *tc_output_make_room(struct tc_output *out, size_t size) {
             stop_writing(out);
             return NULL;
         }
-        out->begin = buffer;
+        out->begin = out->unlisted = buffer;
         out->next = buffer + used;
         out->end = buffer + capacity;
     }
@@ -109,14 +154,10 @@ const char *tc_output_text(const struct tc_output *out, size_t *size) {
 }
 
 void tc_output_bytes(struct tc_output *out, const void *bytes, size_t size) {
-    if (size >= DIRECT_WRITE_BYTES && out->ops != NULL) {
-        tc_output_flush(out);
-        send(out, bytes, size);
-        return;
-    }
-    char *at = tc_output_reserve(out, size);
-    if (at != NULL && size > 0)
-        out->next = tc_put_bytes(at, bytes, size);
+    if (size >= DIRECT_WRITE_BYTES)
+        tc_output_send(out, &(struct iovec){(void *)bytes, size}, 1);
+    else
+        copy(out, bytes, size);
 }
 
 void tc_output_string(struct tc_output *out, const char *text) {
@@ -144,13 +185,17 @@ void tc_output_format(struct tc_output *out, const char *format, ...) {
     out->next += size;
 }
 
-bool tc_write_fully(int descriptor, const void *bytes, size_t size) {
-    for (const char *next = bytes; size > 0;) {
-        const ssize_t written = TEMP_FAILURE_RETRY(write(descriptor, next, size));
+bool tc_write_fully(int descriptor, struct iovec *pieces, size_t count) {
+    while (count > 0) {
+        const ssize_t written =
+            TEMP_FAILURE_RETRY(writev(descriptor, pieces, (int)tc_min(count, IOV_MAX)));
         if (written < 0)
             return false;
-        next += written;
-        size -= (size_t)written;
+        size_t left = (size_t)written;
+        for (; count > 0 && left >= pieces->iov_len; count--)
+            left -= pieces++->iov_len;
+        if (count > 0)
+            *pieces = (struct iovec){(char *)pieces->iov_base + left, pieces->iov_len - left};
     }
     return true;
 }

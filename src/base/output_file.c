@@ -29,9 +29,10 @@ static enum tc_status fail_to_write(const struct file *file, struct tc_error *er
     return TC_FAIL_ERRNO(err, "%s: cannot write", file->name);
 }
 
-static enum tc_status write_file(void *sink, const char *bytes, size_t size, struct tc_error *err) {
+static enum tc_status write_file(void *sink, struct iovec *pieces, size_t count,
+                                 struct tc_error *err) {
     const struct file *file = sink;
-    return tc_write_fully(file->descriptor, bytes, size) ? TC_OK : fail_to_write(file, err);
+    return tc_write_fully(file->descriptor, pieces, count) ? TC_OK : fail_to_write(file, err);
 }
 
 static enum tc_status finish_file(void *sink, struct tc_error *err) {

@@ -13,13 +13,9 @@ TC_INLINE void decode_run(struct tc_cursor *cursor, struct tc_batch *batch, bool
     const struct tc_event *end =
         event + tc_min(batch->limit - batch->count,
                        tc_window_available(&cursor->window) / TC_BASIC_RECORD_BYTES);
-    for (; event < end; bytes += TC_BASIC_RECORD_BYTES) {
-        const struct tc_basic_record record = tc_basic_parse(bytes, big_endian, key_mask);
-        if (TC_UNLIKELY(record.type != TC_BASIC_FUNCTION || record.thread != thread))
-            break;
-        tc_event_store(event++, record.event.ticks, record.event.function, record.event.cpu,
-                       record.event.kind);
-    }
+    for (; event < end && TC_LIKELY(tc_basic_is_function_of(bytes, thread, big_endian, key_mask));
+         bytes += TC_BASIC_RECORD_BYTES)
+        tc_basic_load_function(bytes, big_endian, event++);
     cursor->window.next = bytes;
     batch->count = (size_t)(event - batch->events);
 }

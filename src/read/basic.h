@@ -39,18 +39,38 @@ TC_INLINE uint64_t tc_basic_load_key(const uint8_t *bytes, bool big_endian) {
     return big_endian ? word << 32 | word >> 32 : word;
 }
 
+TC_INLINE bool tc_basic_is_function(const uint8_t *bytes) {
+    const uint64_t type_and_unused_kinds = 0xfc00ffff;
+    const uint64_t word = tc_load64(bytes, false); /* zero is zero in either byte order */
+    return (word & type_and_unused_kinds) == 0 && word > UINT32_MAX;
+}
+
+TC_INLINE bool tc_basic_is_function_of(const uint8_t *bytes, uint64_t thread, bool big_endian,
+                                       uint64_t key_mask) {
+    return tc_basic_is_function(bytes) &&
+           (tc_basic_load_key(bytes + 16, big_endian) & key_mask) == thread;
+}
+
+TC_INLINE void tc_basic_load_function(const uint8_t *bytes, bool big_endian,
+                                      struct tc_event *event) {
+    memcpy(event, bytes, sizeof *event);
+    if (big_endian != (BYTE_ORDER == BIG_ENDIAN)) {
+        event->function = tc_load32(bytes + 4, big_endian);
+        event->ticks = tc_load64(bytes + 8, big_endian);
+    }
+}
+
 TC_INLINE struct tc_basic_record tc_basic_parse(const uint8_t *bytes, bool big_endian,
                                                 uint64_t key_mask) {
     const uint16_t type = tc_load16(bytes, big_endian);
     const uint32_t function = tc_load32(bytes + 4, big_endian);
-    if (TC_LIKELY(type == TC_BASIC_FUNCTION && bytes[3] <= TC_EVENT_ENTER_WITH_ARGUMENTS &&
-                  function != 0))
-        return (struct tc_basic_record){TC_BASIC_FUNCTION,
-                                        tc_basic_load_key(bytes + 16, big_endian) & key_mask,
-                                        {.ticks = tc_load64(bytes + 8, big_endian),
-                                         .function = function,
-                                         .cpu = bytes[2],
-                                         .kind = bytes[3]}};
+    if (tc_basic_is_function(bytes)) {
+        struct tc_basic_record record = {.type = TC_BASIC_FUNCTION,
+                                         .thread =
+                                             tc_basic_load_key(bytes + 16, big_endian) & key_mask};
+        tc_basic_load_function(bytes, big_endian, &record.event);
+        return record;
+    }
     if (type == TC_BASIC_ARGUMENT)
         return (struct tc_basic_record){
             TC_BASIC_ARGUMENT,

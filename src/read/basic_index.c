@@ -45,11 +45,8 @@ struct index {
 /* Returns the end of the function records of `thread` that start at `bytes`. */
 TC_INLINE const uint8_t *skip_run(const uint8_t *bytes, const uint8_t *end, uint64_t thread,
                                   bool big_endian, uint64_t key_mask) {
-    for (; bytes < end; bytes += TC_BASIC_RECORD_BYTES) {
-        const struct tc_basic_record record = tc_basic_parse(bytes, big_endian, key_mask);
-        if (TC_UNLIKELY(record.type != TC_BASIC_FUNCTION || record.thread != thread))
-            break;
-    }
+    while (bytes < end && TC_LIKELY(tc_basic_is_function_of(bytes, thread, big_endian, key_mask)))
+        bytes += TC_BASIC_RECORD_BYTES;
     return bytes;
 }
 

@@ -30,12 +30,12 @@ enum tc_status tc_batch_add_argument(struct tc_batch *batch, uint64_t value, str
     const struct tc_event *owner = tc_batch_argument_owner(batch);
     if (owner == NULL)
         return TC_OK;
-    const uint16_t earlier = owner->kind == TC_EVENT_ARGUMENT ? owner->position : 0;
+    const int earlier = owner->kind == TC_EVENT_ARGUMENT ? owner->position : 0;
     if (earlier == TC_MAX_ARGUMENTS)
         return TC_FAIL(err, TC_LIMIT, "a call has more than %d arguments", TC_MAX_ARGUMENTS);
     batch->events[batch->count++] = (struct tc_event){.value = value,
                                                       .function = owner->function,
-                                                      .position = (uint16_t)(earlier + 1),
+                                                      .position = (uint8_t)(earlier + 1),
                                                       .kind = TC_EVENT_ARGUMENT};
     return TC_OK;
 }
@@ -47,8 +47,7 @@ enum tc_status tc_batch_add_instant(struct tc_batch *batch, uint64_t ticks, uint
     TC_TRY(TC_PUSH(&batch->instants, instant, err));
     memcpy(batch->payloads.items + batch->payloads.count, instant.data, instant.size);
     batch->payloads.count += instant.size;
-    batch->events[batch->count++] =
-        (struct tc_event){.ticks = ticks, .instant = index, .cpu = cpu, .kind = TC_EVENT_INSTANT};
+    tc_event_store(&batch->events[batch->count++], ticks, index, cpu, TC_EVENT_INSTANT);
     if (batch->payloads.count >= BATCH_PAYLOAD_BYTES)
         batch->limit = batch->count;
     return TC_OK;

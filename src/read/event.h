@@ -18,30 +18,34 @@ enum tc_event_kind {
     TC_EVENT_INSTANT,
 };
 
+/* Laid out as the first half of a little-endian basic-mode record, which thus decodes by copying.
+ */
 struct tc_event {
-    union {
-        uint64_t ticks;
-        uint64_t value; /* of an argument */
-    };
+    uint8_t position; /* of an argument, from 1 */
+    uint8_t cpu_high, cpu_low;
+    uint8_t kind;
     union {
         uint32_t function;
         uint32_t instant; /* index into the batch's instants */
     };
     union {
-        uint16_t cpu;
-        uint16_t position; /* of an argument, from 1 */
+        uint64_t ticks;
+        uint64_t value; /* of an argument */
     };
-    uint16_t kind;
 };
 
-/* Stores an event as two words, which compilers do not do by themselves. */
+/* Stores two words, where an assignment would store five fields. */
 TC_INLINE void tc_event_store(struct tc_event *event, uint64_t ticks, uint32_t function,
-                              uint16_t cpu, uint16_t kind) {
-    const uint64_t rest = BYTE_ORDER == LITTLE_ENDIAN
-                              ? function | (uint64_t)cpu << 32 | (uint64_t)kind << 48
-                              : (uint64_t)function << 32 | (uint64_t)cpu << 16 | kind;
+                              uint16_t cpu, uint8_t kind) {
+    const uint32_t bytes = htobe32((uint32_t)cpu << 8) | htole32((uint32_t)kind << 24);
+    const uint64_t word = BYTE_ORDER == LITTLE_ENDIAN ? (uint64_t)function << 32 | bytes
+                                                      : (uint64_t)bytes << 32 | function;
+    memcpy(event, &word, sizeof word);
     event->ticks = ticks;
-    memcpy((char *)event + offsetof(struct tc_event, function), &rest, sizeof rest);
+}
+
+static inline uint16_t tc_event_cpu(const struct tc_event *event) {
+    return (uint16_t)(event->cpu_high << 8 | event->cpu_low);
 }
 
 static inline bool tc_event_is_exit(const struct tc_event *event) {

@@ -11,12 +11,13 @@ TC_INLINE void decode_functions(struct tc_cursor *cursor, struct tc_batch *batch
     const struct tc_event *end =
         next + tc_min(batch->limit - batch->count,
                       tc_window_available(&cursor->window) / TC_FDR_FUNCTION_BYTES);
-    struct tc_event event = {.ticks = cursor->ticks, .cpu = cursor->cpu};
+    const uint16_t cpu = cursor->cpu;
+    struct tc_event event = {.ticks = cursor->ticks};
     for (; next < end; bytes += TC_FDR_FUNCTION_BYTES) {
         if (TC_UNLIKELY(!tc_fdr_parse_function(tc_load32(bytes, big_endian), big_endian, &event)))
             break;
         event.ticks += tc_load32(bytes + 4, big_endian);
-        tc_event_store(next++, event.ticks, event.function, event.cpu, event.kind);
+        tc_event_store(next++, event.ticks, event.function, cpu, event.kind);
     }
     cursor->ticks = event.ticks;
     cursor->window.next = bytes;

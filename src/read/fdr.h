@@ -55,7 +55,7 @@ TC_INLINE uint8_t tc_fdr_metadata_byte(enum tc_fdr_kind kind, bool big_endian) {
 TC_INLINE bool tc_fdr_parse_function(uint32_t word, bool big_endian, struct tc_event *event) {
     const uint32_t metadata_or_unused_kind = big_endian ? 0xc0000000 : 0x9;
     event->function = big_endian ? word & 0x0fffffff : word >> 4;
-    event->kind = (uint16_t)((big_endian ? word >> 28 : word >> 1) & 3);
+    event->kind = (uint8_t)((big_endian ? word >> 28 : word >> 1) & 3);
     return (word & metadata_or_unused_kind) == 0 && event->function != 0;
 }
 

@@ -10,7 +10,7 @@
 
 enum {
     MAX_WORKERS = 4, /* more would only wait for the replay, or the disk */
-    CHUNK_BUFFER_BYTES = 6 << 20,
+    CHUNK_BUFFER_BYTES = 3 << 20,
 };
 
 /* The replay's trie is keyed by logged ids. Its payload leads to the profile's node. */
@@ -138,12 +138,12 @@ static enum tc_status replay(struct worker *worker, struct tc_error *err) {
 }
 
 /* The sink of a worker's buffer. A chunk too large for the buffer waits here for its turn. */
-static enum tc_status write_in_turn(void *sink, const char *bytes, size_t size,
+static enum tc_status write_in_turn(void *sink, struct iovec *pieces, size_t count,
                                     struct tc_error *err) {
     struct worker *worker = sink;
     if (!tc_pool_await(worker->pool, &worker->timeline->to_write, worker->ticket))
         return TC_OK;
-    tc_output_bytes(worker->timeline->out, bytes, size);
+    tc_output_send(worker->timeline->out, pieces, count);
     return tc_output_check(worker->timeline->out, err);
 }
 

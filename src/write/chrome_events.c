@@ -19,8 +19,9 @@ enum { HEAD_BYTES = 80, PHASE_OFFSET = 9, MOST_BYTES_BUT_LABEL = HEAD_BYTES + 12
 struct frame {
     const char *label;
     uint32_t label_size;
+    bool is_long; /* not derived at each use: a known bound makes gcc inline a slow copy */
     uint8_t id_size;
-    char id[11];
+    char id[10];
 };
 
 struct head {
@@ -86,9 +87,18 @@ static void write_instant(const struct tc_instant *instant, struct tc_output *ou
     tc_output_string(out, "\"}}");
 }
 
+/* A long label is not copied at all. */
+TC_INLINE char *put_label(char *at, const struct frame *frame, struct tc_output *out) {
+    if (!frame->is_long)
+        return tc_put_bytes(at, frame->label, frame->label_size);
+    out->next = at;
+    tc_output_lend(out, frame->label, frame->label_size);
+    return out->next;
+}
+
 /* All of a call's event but the closing brace. */
 TC_INLINE char *put_call(char *at, struct head *head, const struct tc_step *step,
-                         const struct frame *frame, enum tc_events form) {
+                         const struct frame *frame, enum tc_events form, struct tc_output *out) {
     const bool is_end = step->kind == TC_STEP_END;
     if (form == TC_EVENTS_COMPLETE) {
         at = TC_PUT_LITERAL(put_head(at, head, 'X', step->start_ns), ",\"dur\":");
@@ -98,7 +108,7 @@ TC_INLINE char *put_call(char *at, struct head *head, const struct tc_step *step
     }
     if (TC_UNLIKELY(step->partial))
         at = TC_PUT_LITERAL(at, ",\"cat\":\"partial\"");
-    at = tc_put_bytes(TC_PUT_LITERAL(at, ",\"name\":\""), frame->label, frame->label_size);
+    at = put_label(TC_PUT_LITERAL(at, ",\"name\":\""), frame, out);
     if (form == TC_EVENTS_DURATION) {
         /* Written for ends too, and then written over: that is cheaper than a branch. */
         char *id = TC_PUT_LITERAL(at, "\",\"sf\":\"");
@@ -116,17 +126,17 @@ TC_INLINE void format_chunk(const struct frame *frames, const struct tc_chunk *c
         if (form == TC_EVENTS_COMPLETE && step->kind == TC_STEP_END)
             continue;
         const struct frame *frame = &frames[step->node->index];
-        char *at = tc_output_reserve(out, frame->label_size + MOST_BYTES_BUT_LABEL);
+        char *at = tc_output_reserve(out, TC_LEAST_LOAN_BYTES + MOST_BYTES_BUT_LABEL);
         if (TC_UNLIKELY(at == NULL))
             return;
         if (TC_UNLIKELY(step->kind == TC_STEP_INSTANT)) {
             out->next = put_head(at, &head, 'i', step->start_ns);
             write_instant(&chunk->instants[step->extra], out);
         } else if (TC_UNLIKELY(step->argument_count > 0)) {
-            out->next = put_call(at, &head, step, frame, form);
+            out->next = put_call(at, &head, step, frame, form, out);
             write_arguments(chunk->arguments + step->extra, step->argument_count, out);
         } else {
-            out->next = TC_PUT_LITERAL(put_call(at, &head, step, frame, form), "}");
+            out->next = TC_PUT_LITERAL(put_call(at, &head, step, frame, form, out), "}");
         }
     }
 }
@@ -154,6 +164,7 @@ enum tc_status tc_chrome_write_calls(const struct tc_profile *profile, struct tc
         struct frame *frame = &frames[walk.node->index];
         char id[TC_NUMBER_BYTES];
         *frame = (struct frame){function->label, (uint32_t)function->label_size,
+                                function->label_size >= TC_LEAST_LOAN_BYTES,
                                 (uint8_t)(tc_put_number(id, walk.node->index) - id), ""};
         memcpy(frame->id, id, frame->id_size);
     }

@@ -32,6 +32,6 @@ record() {
 for mode in basic fdr; do
     record images.$mode ./images 40
     record orders.$mode ./orders 4 64
-    record script.$mode ./script 150
+    record script.$mode ./script 50
 done
 touch recorded
