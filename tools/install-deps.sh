@@ -3,7 +3,7 @@
 # usage: install-deps.sh [GOAL...]
 set -eu
 
-packages="gcc libc6-dev make libelf-dev libiberty-dev libzstd-dev uthash-dev zlib1g-dev"
+packages="gcc libc6-dev make libdw-dev libelf-dev libiberty-dev libyaml-dev libzstd-dev uthash-dev zlib1g-dev"
 flamegraph="libdevel-nytprof-perl"
 unit="libcriterion-dev libyajl-dev zstd bsdutils"
 xray="clang-22 libclang-rt-22-dev llvm-22 g++"
@@ -13,7 +13,8 @@ for goal; do
     demo) packages="$packages $flamegraph" ;;
     test-unit | sanitize) packages="$packages $unit" ;;
     test | test-real)
-        packages="$packages $unit $xray $flamegraph clang-14 libclang-rt-14-dev pkg-config"
+        packages="$packages $unit $xray $flamegraph clang-14 libclang-rt-14-dev lld-22 pkg-config"
+        packages="$packages graphviz parallel"
         # Other builds of Node.js bring their own npm, which Debian's conflicts with.
         command -v npm >/dev/null || packages="$packages nodejs npm ca-certificates"
         ;;

@@ -6,8 +6,15 @@
 #include <trieconv/profile.h>
 
 enum tc_backend_trait {
-    TC_WRITES_TIMELINE = 1 << 0, /* calls tc_timeline_write; excludes TC_KEEPS_THREADS */
+    TC_WRITES_TIMELINE = 1 << 0, /* calls tc_timeline_write or tc_timeline_visit */
     TC_KEEPS_THREADS = 1 << 1,   /* wants a trie per thread unless the options merge them */
+    TC_OFFERS_THREADS = 1 << 2,  /* wants a trie per thread if the options say `per_thread` */
+    TC_KEEPS_IDS = 1 << 3,       /* within one log, functions of the same name stay apart */
+    TC_WANTS_LOCATIONS = 1 << 4,
+    TC_WANTS_TICKS = 1 << 5,    /* every "ns" value is in the logs' own ticks */
+    TC_WRITES_RECORDS = 1 << 6, /* needs events, so inputs of sums are refused, as for a timeline */
+    TC_WRITES_BINARY = 1 << 7,  /* unfit for a terminal */
+    TC_DROPS_INSTANTS = 1 << 8, /* carries records but not those, which is worth a notice */
 };
 
 struct tc_backend {

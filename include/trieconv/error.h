@@ -13,6 +13,7 @@ enum tc_status {
     TC_IO,
     TC_CLOSED, /* the reader of the output has gone */
     TC_NOMEM,
+    TC_REGRESSION, /* see tc_diff_check */
 };
 
 struct tc_error {

@@ -13,7 +13,28 @@ enum tc_names { TC_NAMES_FULL, TC_NAMES_SHORT, TC_NAMES_MANGLED };
 enum tc_weight { TC_WEIGHT_TIME, TC_WEIGHT_COUNT };
 enum tc_events { TC_EVENTS_DURATION, TC_EVENTS_COMPLETE };
 
-/* Zero is the default of every field. A backend ignores those that mean nothing to it. */
+enum tc_statistic {
+    TC_STAT_NONE,
+    TC_STAT_COUNT,
+    TC_STAT_MIN,
+    TC_STAT_MEDIAN,
+    TC_STAT_P90,
+    TC_STAT_P99,
+    TC_STAT_MAX,
+    TC_STAT_TOTAL,
+    TC_STAT_SELF,
+    TC_STAT_ID,
+    TC_STAT_NAME
+};
+enum tc_order { TC_ORDER_DEFAULT, TC_ORDER_ASCENDING, TC_ORDER_DESCENDING };
+
+/* What the marks of a call graph show. */
+struct tc_graph_marks {
+    enum tc_statistic label, color;
+};
+
+/* Zero is the default of every field. A backend ignores those that mean nothing to it. Pointers
+ * are borrowed for the profile's life. */
 struct tc_options {
     enum tc_names names;
     bool strict; /* fail with TC_MALFORMED rather than make a repair that involves a guess */
@@ -24,6 +45,25 @@ struct tc_options {
     bool totals;             /* timelines gain a track per name */
     uint64_t top;            /* most rows or totals tracks; 0 for all */
     unsigned width;          /* columns that text for people must fit; 0 for no limit */
+
+    /* account */
+    enum tc_statistic sort;
+    enum tc_order order;
+    bool per_thread;     /* also the report's: a ranking for each thread */
+    bool recursive_only; /* count only calls that are part of a recursion */
+    uint64_t slowest;    /* list this many calls of each function */
+
+    /* graph */
+    struct tc_graph_marks edges, vertices;
+    uint64_t name_columns; /* 0 for 40 */
+
+    /* The comparisons: a profile of the earlier logs, for the same backend. */
+    const struct tc_profile *baseline;
+
+    /* yaml, raw, map and fdr-dump */
+    bool file_order; /* rather than by time */
+    bool ids_only;   /* leave names out */
+    bool verify;     /* check each buffer's order of records */
 };
 
 /* Replays the trace. `trace` and `backend` are borrowed for the profile's life; `options` may be
@@ -55,14 +95,22 @@ struct tc_stacks {
 TC_API size_t tc_profile_stacks_count(const struct tc_profile *profile);
 TC_API const struct tc_stacks *tc_profile_stacks(const struct tc_profile *profile, size_t index);
 
+struct tc_location {
+    const char *file; /* NULL if unknown */
+    uint32_t line, column;
+};
+
 struct tc_function {
     const char *name;  /* as the binary has it, demangled: untrusted bytes */
     const char *label; /* the name after the backend's escape */
     size_t label_size;
-    uint32_t id; /* as logged; the lowest, where several share the label */
+    uint32_t id; /* as logged (the lowest, where several share the label), or else the index + 1 */
+    bool named;  /* the name is more than the id */
+    bool in_map; /* this and the next only with TC_WANTS_LOCATIONS */
+    struct tc_location location;
 };
 
-/* Functions are in order of label. Those with one label are one function. */
+/* Functions are in order of label. Those with one label are one function, but for TC_KEEPS_IDS. */
 TC_API size_t tc_profile_function_count(const struct tc_profile *profile);
 TC_API const struct tc_function *tc_profile_function(const struct tc_profile *profile,
                                                      size_t index);
@@ -88,5 +136,10 @@ TC_API uint64_t tc_profile_repairs(const struct tc_profile *profile, enum tc_rep
 /* What the user should be told: repairs, a doubtful clock, an empty log, a binary that does not
  * fit. NULL past the last. A notice may quote file names, so escape it to show it. */
 TC_API const char *tc_profile_notice(const struct tc_profile *profile, size_t index);
+
+/* Fails with TC_REGRESSION, naming the worst, if any function's `statistic` (count, total or self)
+ * is more than `percent` above the baseline's and has grown by at least `least`. */
+TC_API enum tc_status tc_diff_check(const struct tc_profile *profile, enum tc_statistic statistic,
+                                    double percent, uint64_t least, struct tc_error *err);
 
 #endif

@@ -17,9 +17,10 @@ struct tc_instant {
     uint16_t type;
 };
 
-/* Lent until the formatter returns. Steps name nodes of the profile's one trie. */
+/* Lent until the formatter returns. Steps name nodes of the thread's trie in the profile. */
 struct tc_chunk {
     const struct tc_thread *thread;
+    size_t stacks;    /* index for tc_profile_stacks */
     bool first, last; /* of the thread; such a chunk may hold no steps */
     const struct tc_step *steps;
     size_t step_count;
@@ -35,6 +36,14 @@ typedef void tc_format_chunk_fn(const void *context, const struct tc_chunk *chun
 TC_API enum tc_status tc_timeline_write(const struct tc_profile *profile,
                                         tc_format_chunk_fn *format, const void *context,
                                         struct tc_output *out, struct tc_error *err);
+
+/* The same chunks in order, on the caller's thread, for work that carries state from one to the
+ * next. */
+typedef enum tc_status tc_visit_chunk_fn(void *context, const struct tc_chunk *chunk,
+                                         struct tc_error *err);
+
+TC_API enum tc_status tc_timeline_visit(const struct tc_profile *profile, tc_visit_chunk_fn *visit,
+                                        void *context, struct tc_error *err);
 
 /* When the step happens. */
 static inline uint64_t tc_step_time_ns(const struct tc_step *step) {

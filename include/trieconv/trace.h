@@ -11,8 +11,9 @@
 struct tc_trace;
 
 struct tc_map_file {
-    uint32_t object; /* 0 for the executable; 1 to 255 for -fxray-shared libraries */
-    const char *path;
+    uint32_t object;        /* 0 for the executable; 1 to 255 for -fxray-shared libraries */
+    const char *path;       /* ELF, Mach-O or YAML */
+    const char *debug_path; /* a stripped ELF file's debug file, or NULL */
 };
 
 /* Called often, from any thread but one at a time. `total` is 0 while unknown. A stage ends with a
@@ -39,6 +40,7 @@ struct tc_thread {
     size_t log;            /* index into the options' logs */
     uint32_t pid, tid;     /* as logged; pid is 0 in formats that have none */
     uint32_t timeline_pid; /* the pid, or an unused one if it is 0 or an earlier log has it too */
+    bool unknown;          /* stands for all that an input does not assign to a thread */
     const char *name, *process_name;
 };
 

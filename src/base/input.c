@@ -72,7 +72,7 @@ static enum tc_status spool_input(struct tc_input *input, tc_accept_fn *accept, 
         status = tc_stream_read(stream, buffer, TC_HEAD_BYTES, &size, err);
     if (status == TC_OK && size == 0 && tc_stream_was_cut(stream))
         status = TC_FAIL(err, TC_MALFORMED, "cut short inside the first compressed block");
-    if (status == TC_OK)
+    if (status == TC_OK && accept != NULL)
         status = accept(context, buffer, size, err);
     if (status == TC_OK)
         status = copy_stream(input, stream, buffer, size, &progress, err);
@@ -97,7 +97,7 @@ enum tc_status tc_input_open(struct tc_input *input, const char *path, tc_accept
         const size_t size = tc_min(input->size, sizeof head);
         TC_TRY(tc_input_read(input, 0, head, size, err));
         if (tc_compression_of_bytes(head, size) == TC_UNCOMPRESSED)
-            return accept(context, head, size, err);
+            return accept != NULL ? accept(context, head, size, err) : TC_OK;
     }
     return spool_input(input, accept, context, work, err);
 }

@@ -20,7 +20,8 @@ enum { TC_HEAD_BYTES = 4096 };
 typedef enum tc_status tc_accept_fn(void *context, const uint8_t *head, size_t size,
                                     struct tc_error *err);
 
-/* "-" is standard input. Messages do not name the path. Close the input even on failure. */
+/* "-" is standard input. `accept` may be NULL. Messages do not name the path. Close the input even
+ * on failure. */
 enum tc_status tc_input_open(struct tc_input *input, const char *path, tc_accept_fn *accept,
                              void *context, const struct tc_work *work, struct tc_error *err);
 /* Opens an empty, unlinked file in $TMPDIR, to be filled by tc_input_append. */

@@ -36,7 +36,7 @@ void tc_output_send(struct tc_output *out, struct iovec *pieces, size_t count);
 
 enum { TC_LEAST_LOAN_BYTES = 512 }; /* below this, a copy costs less than a piece of its own */
 
-/* Writes bytes that outlive the output without copying them, if they are many. */
+/* Writes bytes that last until the next flush without copying them, if they are many. */
 void tc_output_lend(struct tc_output *out, const void *bytes, size_t size);
 
 char *tc_output_make_room(struct tc_output *out, size_t size);

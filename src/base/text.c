@@ -43,7 +43,7 @@ bool tc_text_is_utf8(const char *bytes, size_t size) {
     return true;
 }
 
-static size_t bytes_that_fit(const char *text, size_t size, size_t columns) {
+size_t tc_text_bytes_that_fit(const char *text, size_t size, size_t columns) {
     size_t at = 0;
     while (at < size) {
         const struct character next = first_character(text + at, size - at);
@@ -56,10 +56,10 @@ static size_t bytes_that_fit(const char *text, size_t size, size_t columns) {
 }
 
 void tc_text_write_fitted(struct tc_output *out, const char *text, size_t size, size_t columns) {
-    if (size <= columns || bytes_that_fit(text, size, columns) == size) {
+    if (size <= columns || tc_text_bytes_that_fit(text, size, columns) == size) {
         tc_output_bytes(out, text, size);
     } else {
-        tc_output_bytes(out, text, bytes_that_fit(text, size, columns - strlen("...")));
+        tc_output_bytes(out, text, tc_text_bytes_that_fit(text, size, columns - strlen("...")));
         tc_output_string(out, "...");
     }
 }

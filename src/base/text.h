@@ -6,6 +6,8 @@
 
 bool tc_text_is_utf8(const char *bytes, size_t size);
 
+/* How many bytes from the start of valid text fit in `columns` of a terminal. */
+size_t tc_text_bytes_that_fit(const char *text, size_t size, size_t columns);
 /* Writes valid text, cut with "..." if it is wider than `columns`, which is at least 3. */
 void tc_text_write_fitted(struct tc_output *out, const char *text, size_t size, size_t columns);
 

@@ -47,4 +47,5 @@ static enum tc_status decode(struct tc_cursor *cursor, struct tc_batch *batch,
     return TC_OK;
 }
 
-const struct tc_reader tc_basic_reader = {"XRay basic mode", recognizes, tc_basic_index, decode};
+const struct tc_reader tc_basic_reader = {
+    .name = "XRay basic mode", .recognizes = recognizes, .index = tc_basic_index, .decode = decode};

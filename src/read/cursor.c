@@ -3,10 +3,10 @@
 #include "read/reader.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 void tc_cursor_deinit(struct tc_cursor *cursor) {
     tc_window_deinit(&cursor->window);
+    free(cursor->held.items);
 }
 
 void tc_cursor_start(struct tc_cursor *cursor, const struct tc_log *log,
@@ -17,17 +17,17 @@ void tc_cursor_start(struct tc_cursor *cursor, const struct tc_log *log,
     cursor->end_segment = end_segment;
 
     cursor->repairs = (struct tc_repairs){0};
-    cursor->held_count = 0;
-    tc_window_seek(&cursor->window, &log->input, 0, 0);
+    cursor->held.count = 0;
+    tc_window_seek(&cursor->window, log->source, 0, 0);
 }
 
 static bool has_ended(const struct tc_cursor *cursor) {
-    return cursor->next_segment == cursor->end_segment && cursor->held_count == 0 &&
+    return cursor->next_segment == cursor->end_segment && cursor->held.count == 0 &&
            tc_window_remaining(&cursor->window) == 0;
 }
 
 static void enter(struct tc_cursor *cursor, const struct tc_segment *segment) {
-    tc_window_seek(&cursor->window, &cursor->log->input, segment->offset, segment->size);
+    tc_window_seek(&cursor->window, cursor->log->source, segment->offset, segment->size);
 
     cursor->next_segment++;
     cursor->ticks = 0;
@@ -44,24 +44,24 @@ static enum tc_status decode(struct tc_cursor *cursor, struct tc_batch *batch,
     return status;
 }
 
-static void hold_unfinished_entry(struct tc_cursor *cursor, struct tc_batch *batch) {
+static enum tc_status hold_unfinished_entry(struct tc_cursor *cursor, struct tc_batch *batch,
+                                            struct tc_error *err) {
     const struct tc_event *last = tc_batch_argument_owner(batch);
-    if (last == NULL)
-        return;
-    const size_t count = 1 + (last->kind == TC_EVENT_ARGUMENT ? (size_t)last->position : 0);
+    const size_t count = last == NULL ? 0 : 1 + (size_t)last->position;
     if (count < batch->count) {
         batch->count -= count;
-        cursor->held_count = count;
-        memcpy(cursor->held, batch->events + batch->count, count * sizeof *cursor->held);
+        for (size_t i = 0; i < count; i++)
+            TC_TRY(TC_PUSH(&cursor->held, batch->events[batch->count + i], err));
     }
+    return TC_OK;
 }
 
 enum tc_status tc_cursor_next(struct tc_cursor *cursor, struct tc_batch *batch, size_t limit,
                               struct tc_error *err) {
-    tc_batch_clear(batch, limit);
-    memcpy(batch->events, cursor->held, cursor->held_count * sizeof *cursor->held);
-    batch->count = cursor->held_count;
-    cursor->held_count = 0;
+    TC_TRY(tc_batch_clear(batch, limit, err));
+    for (; batch->count < cursor->held.count; batch->count++)
+        batch->events[batch->count] = cursor->held.items[batch->count];
+    cursor->held.count = 0;
     while (batch->count < batch->limit) {
         if (tc_window_remaining(&cursor->window) > 0) {
             TC_TRY(decode(cursor, batch, err));
@@ -76,8 +76,9 @@ enum tc_status tc_cursor_next(struct tc_cursor *cursor, struct tc_batch *batch, 
             break;
     }
     if (batch->count == batch->limit)
-        hold_unfinished_entry(cursor, batch);
+        TC_TRY(hold_unfinished_entry(cursor, batch, err));
     tc_batch_seal(batch);
+    cursor->repairs.has_instants |= batch->instants.count > 0;
     batch->last = has_ended(cursor);
     return TC_OK;
 }

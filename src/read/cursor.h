@@ -17,8 +17,8 @@ struct tc_cursor {
     uint16_t cpu;
 
     struct tc_repairs repairs; /* damage met since the start */
-    size_t held_count;         /* an entry kept for the next batch, where its arguments may go on */
-    struct tc_event held[1 + TC_MAX_ARGUMENTS];
+    TC_VECTOR(struct tc_event)
+    held; /* an entry kept for the next batch, where its arguments may go on */
 };
 
 void tc_cursor_deinit(struct tc_cursor *cursor);

@@ -7,14 +7,18 @@
 enum { BATCH_PAYLOAD_BYTES = 256 << 10 };
 
 void tc_batch_deinit(struct tc_batch *batch) {
+    free(batch->events);
     free(batch->instants.items);
     free(batch->payloads.items);
 }
 
-void tc_batch_clear(struct tc_batch *batch, size_t limit) {
+enum tc_status tc_batch_clear(struct tc_batch *batch, size_t limit, struct tc_error *err) {
     batch->count = batch->instants.count = batch->payloads.count = 0;
     batch->limit = limit;
     batch->bytes = 0;
+    return limit <= batch->capacity ? TC_OK
+                                    : tc_vector_grow(&batch->events, &batch->capacity, limit,
+                                                     sizeof *batch->events, err);
 }
 
 const struct tc_event *tc_batch_argument_owner(const struct tc_batch *batch) {

@@ -18,6 +18,10 @@ enum tc_event_kind {
     TC_EVENT_INSTANT,
 };
 
+/* YAML's kinds: the first four as above, then two of instants. Ends with NULL. */
+extern const char *const tc_yaml_event_kinds[];
+enum { TC_YAML_CUSTOM_EVENT = 4, TC_YAML_TYPED_EVENT };
+
 /* Laid out as the first half of a little-endian basic-mode record, which thus decodes by copying.
  */
 struct tc_event {
@@ -54,7 +58,7 @@ static inline bool tc_event_is_exit(const struct tc_event *event) {
 
 enum { TC_BATCH_EVENTS = 4096 };
 
-/* All zero is empty. Large: keep it off the stack. */
+/* All zero is empty. */
 struct tc_batch {
     size_t count;
     size_t limit;   /* a reader adds events until `count` reaches it */
@@ -62,7 +66,8 @@ struct tc_batch {
     uint64_t bytes; /* of the input that it took */
     TC_VECTOR(struct tc_instant) instants;
     TC_VECTOR(char) payloads; /* the instants' data, back to back */
-    struct tc_event events[TC_BATCH_EVENTS];
+    struct tc_event *events;
+    size_t capacity;
 };
 
 static inline bool tc_batch_is_gap(const struct tc_batch *batch) {
@@ -70,7 +75,7 @@ static inline bool tc_batch_is_gap(const struct tc_batch *batch) {
 }
 
 void tc_batch_deinit(struct tc_batch *batch);
-void tc_batch_clear(struct tc_batch *batch, size_t limit);
+enum tc_status tc_batch_clear(struct tc_batch *batch, size_t limit, struct tc_error *err);
 
 /* The last event, if an argument may follow it; otherwise NULL. */
 const struct tc_event *tc_batch_argument_owner(const struct tc_batch *batch);

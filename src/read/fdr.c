@@ -30,6 +30,7 @@ static enum tc_status add_instant(struct tc_cursor *cursor, struct tc_batch *bat
     const struct tc_instant instant = {payload, record->payload_size,
                                        record->kind == TC_FDR_TYPED_EVENT, record->type};
     const bool has_cpu = cursor->log->header.version == 4 && !instant.typed;
+    cursor->repairs.has_short_buffers |= instant.typed && record->relative;
     if (record->relative)
         cursor->ticks += record->ticks;
     return tc_batch_add_instant(batch, record->relative ? cursor->ticks : record->ticks,
@@ -80,5 +81,7 @@ static enum tc_status decode(struct tc_cursor *cursor, struct tc_batch *batch,
     return batch->count > before ? TC_OK : decode_other(cursor, batch, err);
 }
 
-const struct tc_reader tc_fdr_reader = {"XRay flight data recorder", recognizes, tc_fdr_index,
-                                        decode};
+const struct tc_reader tc_fdr_reader = {.name = "XRay flight data recorder",
+                                        .recognizes = recognizes,
+                                        .index = tc_fdr_index,
+                                        .decode = decode};

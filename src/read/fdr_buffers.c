@@ -91,6 +91,8 @@ static enum tc_status search(const struct tc_log *log, struct tc_window *window,
 static enum tc_status add_buffer(struct tc_fdr_buffers *buffers, const struct place *place,
                                  uint64_t end, struct tc_error *err) {
     struct tc_fdr_buffer buffer = place->buffer;
+    if (buffers->lists_ranges && place->kind == BUFFER)
+        TC_TRY(TC_PUSH(&buffers->ranges, ((struct tc_fdr_range){place->offset, end}), err));
     if (!place->has_events || end <= buffer.offset)
         return TC_OK;
     if (end - buffer.offset > UINT32_MAX)
@@ -103,7 +105,7 @@ static enum tc_status add_buffer(struct tc_fdr_buffers *buffers, const struct pl
 }
 
 /* Takes what stands at `place` and moves it on. A size is believed only if something follows it. */
-static enum tc_status take(struct tc_log *log, struct tc_window *window,
+static enum tc_status take(const struct tc_log *log, struct tc_window *window,
                            struct tc_fdr_buffers *buffers, struct place *place,
                            struct tc_error *err) {
     const struct place here = *place;
@@ -115,13 +117,13 @@ static enum tc_status take(struct tc_log *log, struct tc_window *window,
     TC_TRY(search(log, window, here.offset + 1, place, err));
     const uint64_t end = tc_min(here.end, place->offset);
     const bool is_cut = passes_end && place->kind == END;
-    tc_repairs_note(&log->repairs, is_cut ? TC_REPAIR_CUT_SHORT : TC_REPAIR_DAMAGE, end);
+    tc_repairs_note(&buffers->repairs, is_cut ? TC_REPAIR_CUT_SHORT : TC_REPAIR_DAMAGE, end);
     TC_TRY(add_buffer(buffers, &here, end, err));
     buffers->lost_count += is_cut || place->offset - end >= LEAST_BUFFER_BYTES;
     return TC_OK;
 }
 
-enum tc_status tc_fdr_find_buffers(struct tc_log *log, const struct tc_work *work,
+enum tc_status tc_fdr_find_buffers(const struct tc_log *log, const struct tc_work *work,
                                    struct tc_fdr_buffers *buffers, struct tc_error *err) {
     if (log->header.version == 1 && log->header.buffer_bytes < RECORD &&
         log->input.size > TC_XRAY_HEADER_BYTES)
@@ -138,4 +140,9 @@ enum tc_status tc_fdr_find_buffers(struct tc_log *log, const struct tc_work *wor
     tc_progress_end(&progress);
     tc_window_deinit(&window);
     return status;
+}
+
+void tc_fdr_buffers_deinit(struct tc_fdr_buffers *buffers) {
+    free(buffers->ranges.items);
+    free(buffers->list.items);
 }

@@ -15,13 +15,23 @@ struct tc_fdr_buffer {
     bool cut;
 };
 
+struct tc_fdr_range {
+    uint64_t start, end;
+};
+
+/* All zero but `lists_ranges` is empty. */
 struct tc_fdr_buffers {
+    bool lists_ranges;
+    TC_VECTOR(struct tc_fdr_range) ranges; /* of every buffer, preamble and all */
+    struct tc_repairs repairs;
     TC_VECTOR(struct tc_fdr_buffer) list;
     uint64_t lost_count;
 };
 
-/* Leaves out buffers that end before their first event. Counts damage in the log's repairs. */
-enum tc_status tc_fdr_find_buffers(struct tc_log *log, const struct tc_work *work,
+/* `list` leaves out buffers that end before their first event. */
+enum tc_status tc_fdr_find_buffers(const struct tc_log *log, const struct tc_work *work,
                                    struct tc_fdr_buffers *buffers, struct tc_error *err);
+
+void tc_fdr_buffers_deinit(struct tc_fdr_buffers *buffers);
 
 #endif

@@ -111,9 +111,10 @@ enum tc_status tc_fdr_index(struct tc_log *log, const struct tc_work *work, stru
     enum tc_status status = tc_fdr_find_buffers(log, work, &buffers, err);
     if (status == TC_OK) {
         TC_SORT(&buffers.list, compare_buffers);
+        log->repairs = buffers.repairs;
         log->measured_hz = measure_hz(&buffers);
         status = hand_out(log, &buffers, err);
     }
-    free(buffers.list.items);
+    tc_fdr_buffers_deinit(&buffers);
     return status;
 }

@@ -20,6 +20,25 @@ enum tc_status tc_log_thread(struct tc_log *log, struct tc_thread_id id,
     return TC_OK;
 }
 
+enum tc_status tc_log_store_segment(struct tc_log *log, struct tc_log_thread *thread,
+                                    const void *bytes, size_t size, struct tc_error *err) {
+    struct tc_segment segment = {.size = (uint32_t)size};
+    log->source = &log->store->spool;
+    TC_TRY(tc_store_append(log->store, bytes, size, &segment.offset, err));
+    return TC_PUSH(&thread->segments, segment, err);
+}
+
+enum tc_status tc_log_name_function(struct tc_log *log, uint32_t id, const char *name, size_t size,
+                                    struct tc_error *err) {
+    if (tc_table_find(&log->own_names, &id, sizeof id) != NULL)
+        return TC_OK;
+    uint32_t number;
+    struct tc_entry *entry;
+    log->naming = TC_NAMED_BY_LOG;
+    TC_TRY(tc_store_name(log->store, name, size, &number, err));
+    return tc_table_intern(&log->own_names, &id, sizeof id, number, &entry, err);
+}
+
 /* Leaves `ticks` alone and the probe's batch empty if there is no event from the segment on. */
 static enum tc_status find_first_ticks(struct probe *probe, const struct tc_log *log,
                                        const struct tc_log_thread *thread, size_t segment,
@@ -70,28 +89,26 @@ static enum tc_status confirm_gaps(struct probe *probe, struct tc_log *log,
 /* Empties a thread that has no events. */
 static enum tc_status measure_thread(struct probe *probe, struct tc_log *log,
                                      struct tc_log_thread *thread, struct tc_error *err) {
-    TC_TRY(find_first_ticks(probe, log, thread, 0, &thread->first_ticks, err));
-    if (probe->batch.count == 0) {
-        tc_repairs_add(&log->repairs, &probe->cursor.repairs);
-        free(thread->segments.items);
-        *thread = (struct tc_log_thread){0};
-        return TC_OK;
-    }
     for (size_t i = 0; i < thread->segments.count; i++)
         thread->bytes += thread->segments.items[i].size;
-    return confirm_gaps(probe, log, thread, err);
+    if (tc_log_is_aggregate(log))
+        return TC_OK;
+    TC_TRY(find_first_ticks(probe, log, thread, 0, &thread->first_ticks, err));
+    if (probe->batch.count > 0)
+        return confirm_gaps(probe, log, thread, err);
+    tc_repairs_add(&log->repairs, &probe->cursor.repairs);
+    free(thread->segments.items);
+    *thread = (struct tc_log_thread){0};
+    return TC_OK;
 }
 
 static enum tc_status measure_threads(struct tc_log *log, struct tc_error *err) {
-    struct probe *probe = calloc(1, sizeof *probe);
-    if (probe == NULL)
-        return TC_FAIL_NOMEM(err);
+    struct probe probe = {0};
     enum tc_status status = TC_OK;
     for (size_t i = 0; i < log->threads.count && status == TC_OK; i++)
-        status = measure_thread(probe, log, &log->threads.items[i], err);
-    tc_cursor_deinit(&probe->cursor);
-    tc_batch_deinit(&probe->batch);
-    free(probe);
+        status = measure_thread(&probe, log, &log->threads.items[i], err);
+    tc_cursor_deinit(&probe.cursor);
+    tc_batch_deinit(&probe.batch);
     return status;
 }
 
@@ -122,11 +139,14 @@ static enum tc_status choose_reader(void *context, const uint8_t *head, size_t s
 }
 
 enum tc_status tc_log_open(struct tc_log *log, const char *path, const char *name,
-                           const struct tc_work *work, uint64_t given_hz, struct tc_error *err) {
-    *log = (struct tc_log){.name = name};
+                           struct tc_store *store, const struct tc_work *work, uint64_t given_hz,
+                           struct tc_error *err) {
+    *log = (struct tc_log){.name = name, .source = &log->input, .store = store};
     TC_TRY(tc_input_open(&log->input, path, choose_reader, log, work, err));
     TC_TRY(log->reader->index(log, work, err));
     tc_table_deinit(&log->thread_numbers);
+    if (log->source != &log->input)
+        tc_input_close(&log->input);
     if (log->input.cut_short && log->repairs.counts[TC_REPAIR_CUT_SHORT] == 0)
         tc_repairs_note(&log->repairs, TC_REPAIR_CUT_SHORT, log->input.size);
     TC_TRY(measure_threads(log, err));
@@ -139,5 +159,6 @@ void tc_log_close(struct tc_log *log) {
         free(log->threads.items[i].segments.items);
     free(log->threads.items);
     tc_table_deinit(&log->thread_numbers);
+    tc_table_deinit(&log->own_names);
     tc_input_close(&log->input);
 }

@@ -7,6 +7,7 @@
 #include "base/vector.h"
 #include "read/clock.h"
 #include "read/repairs.h"
+#include "read/store.h"
 #include "read/xray_header.h"
 
 /* A range of the input that decodes with no outside state. */
@@ -35,10 +36,20 @@ struct tc_log_thread {
     uint64_t first_ticks;
 };
 
+enum tc_naming {
+    TC_NAMED_BY_MAPS,
+    TC_NAMED_BY_STORE, /* an id is a name's number in the store */
+    TC_NAMED_BY_LOG,   /* `own_names` leads from an id to such a number */
+};
+
 struct tc_log {
     const char *name; /* for messages */
     const struct tc_reader *reader;
     struct tc_input input;
+    const struct tc_input *source; /* what the segments are in: the input, or the store */
+    struct tc_store *store;
+    enum tc_naming naming;
+    struct tc_table own_names;
     struct tc_xray_header header;
     uint64_t measured_hz;                    /* 0 if the log gives no measure */
     TC_VECTOR(struct tc_log_thread) threads; /* by pid and tid; each has an event */
@@ -47,13 +58,21 @@ struct tc_log {
     struct tc_clock clock;
 };
 
-/* `name` is borrowed. Close the log even on failure. */
+/* `name` and `store` are borrowed. The log must not move. Close it even on failure. */
 enum tc_status tc_log_open(struct tc_log *log, const char *path, const char *name,
-                           const struct tc_work *work, uint64_t given_hz, struct tc_error *err);
+                           struct tc_store *store, const struct tc_work *work, uint64_t given_hz,
+                           struct tc_error *err);
 void tc_log_close(struct tc_log *log);
 
 /* For readers, while they index: finds or adds a thread, lent until the next call. */
 enum tc_status tc_log_thread(struct tc_log *log, struct tc_thread_id id,
                              struct tc_log_thread **thread, struct tc_error *err);
+
+/* Puts the bytes in the store, as the thread's next segment. */
+enum tc_status tc_log_store_segment(struct tc_log *log, struct tc_log_thread *thread,
+                                    const void *bytes, size_t size, struct tc_error *err);
+/* The first name given for an id stands. */
+enum tc_status tc_log_name_function(struct tc_log *log, uint32_t id, const char *name, size_t size,
+                                    struct tc_error *err);
 
 #endif

@@ -33,6 +33,8 @@ void tc_repairs_add(struct tc_repairs *into, const struct tc_repairs *from) {
     for (size_t kind = 0; kind < TC_REPAIR_KINDS; kind++)
         into->counts[kind] += from->counts[kind];
     note_offset(into, from->first_damage);
+    into->has_instants |= from->has_instants;
+    into->has_short_buffers |= from->has_short_buffers;
 }
 
 bool tc_repairs_any(const struct tc_repairs *repairs, enum tc_repair first) {

@@ -9,6 +9,8 @@
 struct tc_repairs {
     uint64_t counts[TC_REPAIR_KINDS];
     uint64_t first_damage; /* byte offset of the first damage or cut; 0 if none is known */
+    bool has_instants;
+    bool has_short_buffers; /* typed events in FDR version 5 */
 };
 
 /* Counts TC_REPAIR_DAMAGE or TC_REPAIR_CUT_SHORT. */

@@ -1,6 +1,7 @@
 #include "read/trace.h"
 
 #include "base/pool.h"
+#include "read/reader.h"
 
 #include <string.h>
 
@@ -24,8 +25,12 @@ static enum tc_status open_logs(struct tc_trace *trace, const struct tc_trace_op
         if (name == NULL)
             return TC_FAIL_NOMEM(err);
         struct tc_log *log = &trace->logs.items[trace->logs.count++];
-        if (tc_log_open(log, path, name, &trace->work, trace->given_hz, err) != TC_OK)
+        if (tc_log_open(log, path, name, &trace->store, &trace->work, trace->given_hz, err) !=
+            TC_OK)
             return tc_error_prefix(err, "%s", name);
+        if (trace->aggregate == NULL && tc_log_is_aggregate(log))
+            trace->aggregate = log;
+        trace->lacks_counts |= log->reader->lacks_counts;
     }
     return TC_OK;
 }
@@ -54,6 +59,8 @@ static enum tc_status align_clocks(struct tc_trace *trace, struct tc_error *err)
                        "other logs' times; give it with --frequency",
                        unknown->name);
     trace->in_ticks = unknown != NULL;
+    if (trace->aggregate != NULL)
+        return TC_OK; /* sums have no place in time */
     trace->origin_unix_ns = all_real_time ? earliest->clock.origin_ticks : 0;
     for (size_t i = 0; i < trace->logs.count; i++) {
         struct tc_log *log = &trace->logs.items[i];
@@ -67,7 +74,7 @@ static enum tc_status align_clocks(struct tc_trace *trace, struct tc_error *err)
 static enum tc_status load(struct tc_trace *trace, const struct tc_trace_options *options,
                            struct tc_error *err) {
     for (size_t i = 0; i < options->map_count; i++)
-        TC_TRY(tc_symbols_add(&trace->symbols, &options->maps[i], err));
+        TC_TRY(tc_symbols_add(&trace->symbols, &options->maps[i], options->log_count == 0, err));
     TC_TRY(open_logs(trace, options, err));
     TC_TRY(align_clocks(trace, err));
     return tc_trace_list_threads(trace, err);
@@ -80,6 +87,7 @@ enum tc_status tc_trace_open(const struct tc_trace_options *options, struct tc_t
         return TC_FAIL_NOMEM(err);
     self->work = (struct tc_work){options->jobs != 0 ? options->jobs : tc_pool_cores(),
                                   options->progress, options->progress_context};
+    tc_store_init(&self->store);
     self->given_hz = options->frequency_hz;
     const enum tc_status status = load(self, options, err);
     if (status == TC_OK)
@@ -96,6 +104,7 @@ void tc_trace_close(struct tc_trace *trace) {
         tc_log_close(&trace->logs.items[i]);
     free(trace->logs.items);
     free(trace->threads.items);
+    tc_store_deinit(&trace->store);
     tc_symbols_deinit(&trace->symbols);
     tc_arena_deinit(&trace->strings);
     free(trace);

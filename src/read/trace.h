@@ -15,9 +15,12 @@ struct tc_trace {
     struct tc_work work;
     uint64_t given_hz;
     struct tc_symbols symbols;
+    struct tc_store store;
     TC_VECTOR(struct tc_log) logs;
     TC_VECTOR(struct tc_trace_thread) threads;
-    uint64_t bytes; /* of all threads' segments */
+    uint64_t bytes;                 /* of all threads' segments */
+    const struct tc_log *aggregate; /* the first log of sums, or NULL */
+    bool lacks_counts;              /* some log has times alone */
     bool in_ticks;
     uint64_t origin_unix_ns;
     struct tc_arena strings;

@@ -1,4 +1,5 @@
 /* Gives a trace's threads and processes the names and pids that timelines show. */
+#include "read/reader.h"
 #include "read/trace.h"
 
 #include <inttypes.h>
@@ -54,6 +55,7 @@ static enum tc_status list_log(struct tc_trace *trace, struct pids *pids, size_t
         thread.tid = events->id.tid;
         if (is_new_process)
             name_process(trace, pids, &thread);
+        thread.unknown = tc_log_is_aggregate(log) && thread.tid == 0;
         thread.name = thread.tid == thread.pid
                           ? "main"
                           : tc_arena_format(&trace->strings, "thread %" PRIu32, thread.tid);

@@ -1,5 +1,6 @@
 #include "replay/functions.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 void tc_functions_deinit(struct tc_functions *functions) {
@@ -7,40 +8,50 @@ void tc_functions_deinit(struct tc_functions *functions) {
     free(functions->ids.items);
     tc_table_deinit(&functions->by_id);
     tc_table_deinit(&functions->by_label);
+    tc_table_deinit(&functions->files);
     tc_arena_deinit(&functions->strings);
     tc_output_destroy(functions->name);
     tc_output_destroy(functions->label);
 }
 
 /* Fills the two scratch outputs. */
-static enum tc_status spell(struct tc_functions *self, uint32_t id, struct tc_error *err) {
+static enum tc_status spell(struct tc_functions *self, struct tc_scoped_id id,
+                            struct tc_error *err) {
     if (self->name == NULL)
         TC_TRY(tc_output_create_memory(&self->name, err));
     if (self->label == NULL)
         TC_TRY(tc_output_create_memory(&self->label, err));
-    tc_symbols_name(&self->trace->symbols, id, self->style, self->name);
+    tc_id_name(self->trace, id, self->style, self->name);
     TC_TRY(tc_output_check(self->name, err));
     tc_output_truncate(self->label, 0);
     self->escape(self->label, self->name->begin, tc_output_buffered(self->name));
     return tc_output_check(self->label, err);
 }
 
-static enum tc_status add_id(struct tc_functions *self, uint32_t id, uint32_t *index,
+static enum tc_status add_id(struct tc_functions *self, struct tc_scoped_id id, uint32_t *index,
                              struct tc_error *err) {
     TC_TRY(spell(self, id, err));
-    size_t label_size;
-    const char *label = tc_output_text(self->label, &label_size);
+    const size_t label_size = tc_output_buffered(self->label);
+    if (self->keeps_ids)
+        tc_output_format(self->label, "%c%" PRIu32, '\0', id.id);
+    TC_TRY(tc_output_check(self->label, err));
+    size_t key_size;
+    const char *label = tc_output_text(self->label, &key_size);
     struct tc_entry *entry;
-    TC_TRY(tc_table_intern(&self->by_label, label, label_size, self->list.count, &entry, err));
+    TC_TRY(tc_table_intern(&self->by_label, label, key_size, self->list.count, &entry, err));
     *index = (uint32_t)entry->value;
     if (*index == self->list.count)
-        TC_TRY(TC_PUSH(&self->list, ((struct tc_function){NULL, entry->key, label_size, id}), err));
+        TC_TRY(TC_PUSH(
+            &self->list,
+            ((struct tc_function){.label = entry->key, .label_size = label_size, .id = id.id}),
+            err));
 
     struct tc_function *function = &self->list.items[*index];
-    if (id <= function->id) {
+    if (id.id <= function->id) {
         size_t name_size;
         const char *name = tc_output_text(self->name, &name_size);
-        function->id = id;
+        function->id = id.id;
+        function->named = tc_id_symbol(self->trace, id) != NULL;
         function->name =
             strcmp(name, label) == 0 ? entry->key : tc_arena_copy(&self->strings, name, name_size);
         if (function->name == NULL)
@@ -50,12 +61,13 @@ static enum tc_status add_id(struct tc_functions *self, uint32_t id, uint32_t *i
     return TC_PUSH(&self->ids, ((struct tc_known_id){id, entry}), err);
 }
 
-enum tc_status tc_functions_resolve(struct tc_functions *functions, uint32_t id, uint32_t *index,
-                                    struct tc_error *err) {
+enum tc_status tc_functions_resolve(struct tc_functions *functions, struct tc_scoped_id id,
+                                    uint32_t *index, struct tc_error *err) {
     return tc_functions_find(functions, id, index) ? TC_OK : add_id(functions, id, index, err);
 }
 
-bool tc_functions_find(const struct tc_functions *functions, uint32_t id, uint32_t *index) {
+bool tc_functions_find(const struct tc_functions *functions, struct tc_scoped_id id,
+                       uint32_t *index) {
     const struct tc_entry *entry = tc_table_find(&functions->by_id, &id, sizeof id);
     if (entry != NULL)
         *index = (uint32_t)entry->value;
@@ -67,9 +79,21 @@ struct numbered_function {
     uint32_t old_index;
 };
 
-static int compare_labels(const void *a, const void *b) {
-    return strcmp(((const struct numbered_function *)a)->function.label,
-                  ((const struct numbered_function *)b)->function.label);
+static int compare_labels(const void *first, const void *second) {
+    const struct tc_function *a = &((const struct numbered_function *)first)->function;
+    const struct tc_function *b = &((const struct numbered_function *)second)->function;
+    const int order = strcmp(a->label, b->label);
+    return order != 0 ? order : tc_compare(a->id, b->id);
+}
+
+/* Whether the logged ids tell the functions apart, and are the same on every run. */
+static bool has_one_numbering(const struct tc_functions *self) {
+    for (size_t i = 0; i < self->ids.count; i++) {
+        const uint32_t scope = self->ids.items[i].id.scope;
+        if (scope == TC_SCOPE_STORE || scope != self->ids.items[0].id.scope)
+            return false;
+    }
+    return true;
 }
 
 enum tc_status tc_functions_sort(struct tc_functions *functions, uint32_t **renumbered,
@@ -85,8 +109,11 @@ enum tc_status tc_functions_sort(struct tc_functions *functions, uint32_t **renu
     for (uint32_t i = 0; i < count; i++)
         sorted[i] = (struct numbered_function){functions->list.items[i], i};
     qsort(sorted, count, sizeof *sorted, compare_labels);
+    const bool invents_ids = !has_one_numbering(functions);
     for (uint32_t i = 0; i < count; i++) {
         functions->list.items[i] = sorted[i].function;
+        if (invents_ids)
+            functions->list.items[i].id = i + 1;
         new_indexes[sorted[i].old_index] = i;
     }
     for (size_t i = 0; i < functions->ids.count; i++) {

@@ -1,7 +1,12 @@
 #include "replay/parts.h"
 
+#include "read/reader.h"
+
 /* Each part builds a trie anew, so a thread gets no more of them than its shares of the work. */
-static uint64_t count_parts(const struct tc_log_thread *thread, uint64_t share_bytes) {
+static uint64_t count_parts(const struct tc_log *log, const struct tc_log_thread *thread,
+                            uint64_t share_bytes) {
+    if (tc_log_is_aggregate(log))
+        return 1;
     for (size_t i = 0; i < thread->segments.count; i++)
         if (thread->segments.items[i].gap != 0)
             return 1;
@@ -13,7 +18,8 @@ enum tc_status tc_parts_divide(const struct tc_trace *trace, size_t workers, str
     const uint64_t share_bytes = trace->bytes / workers + 1;
     for (size_t i = 0; i < trace->threads.count; i++) {
         const struct tc_log_thread *events = trace->threads.items[i].events;
-        const uint64_t part_bytes = events->bytes / count_parts(events, share_bytes) + 1;
+        const uint64_t part_bytes =
+            events->bytes / count_parts(trace->threads.items[i].log, events, share_bytes) + 1;
         struct tc_part part = {.thread = &trace->threads.items[i]};
         while (!tc_part_is_last(&part)) {
             part.first_segment = part.end_segment;

@@ -1,5 +1,6 @@
 #include "replay/profile.h"
 
+#include "read/reader.h"
 #include "trie/trie.h"
 
 struct listed_thread {
@@ -48,23 +49,37 @@ static enum tc_status normalize(struct tc_profile *self, struct tc_error *err) {
     for (size_t i = 0; i < self->stacks.count && status == TC_OK; i++)
         status = tc_trie_normalize(self->stacks.items[i].trie, renumbered, err);
     free(renumbered);
+    if (status == TC_OK && (self->backend->traits & TC_WANTS_LOCATIONS) != 0)
+        status = tc_functions_locate(&self->functions, err);
     return status;
+}
+
+static bool keeps_threads(const struct tc_profile *self) {
+    const unsigned traits = self->backend->traits;
+    return self->trace->threads.count > 0 && !self->options.merge_threads &&
+           ((traits & TC_KEEPS_THREADS) != 0 ||
+            ((traits & TC_OFFERS_THREADS) != 0 && self->options.per_thread));
 }
 
 static enum tc_status build(struct tc_profile *self, struct tc_error *err) {
     const struct tc_trace *trace = self->trace;
     const unsigned traits = self->backend->traits;
+    if (trace->aggregate != NULL &&
+        (tc_profile_has_timeline(self) || (traits & TC_WRITES_RECORDS) != 0))
+        return TC_FAIL(err, TC_MALFORMED,
+                       "%s: this input (%s) holds sums per stack, not single calls, so it has no "
+                       "timeline; use stack, account, graph or --format totals",
+                       trace->aggregate->name, trace->aggregate->reader->name);
     self->functions = (struct tc_functions){
         .trace = trace,
         .style = self->options.names,
+        .keeps_ids = (traits & TC_KEEPS_IDS) != 0 && trace->logs.count == 1,
         .escape = self->backend->escape != NULL ? self->backend->escape : tc_escape_text};
     self->threads = calloc(trace->threads.count + 1, sizeof *self->threads);
     self->repairs = calloc(trace->logs.count + 1, sizeof *self->repairs);
     if (self->threads == NULL || self->repairs == NULL)
         return TC_FAIL_NOMEM(err);
-    const bool by_thread = (traits & (TC_KEEPS_THREADS | TC_WRITES_TIMELINE)) == TC_KEEPS_THREADS &&
-                           !self->options.merge_threads && trace->threads.count > 0;
-    TC_TRY(by_thread ? add_stacks_by_thread(self, err) : add_stacks(self, NULL, err));
+    TC_TRY(keeps_threads(self) ? add_stacks_by_thread(self, err) : add_stacks(self, NULL, err));
     TC_TRY(tc_profile_survey(self, err));
     TC_TRY(normalize(self, err));
     return tc_profile_review(self, err);
@@ -107,10 +122,17 @@ void tc_profile_destroy(struct tc_profile *profile) {
     free(profile);
 }
 
+struct tc_clock tc_profile_clock(const struct tc_profile *profile, const struct tc_log *log) {
+    return (profile->backend->traits & TC_WANTS_TICKS) != 0
+               ? tc_clock_choose(0, 0, 0, log->clock.origin_ticks)
+               : log->clock;
+}
+
 enum tc_status tc_profile_write(const struct tc_profile *profile, struct tc_output *out,
                                 struct tc_error *err) {
-    TC_TRY(profile->backend->write(profile, out, err));
-    return tc_output_check(out, err);
+    const enum tc_status status = profile->backend->write(profile, out, err);
+    tc_output_flush(out); /* it may hold labels on loan */
+    return status == TC_OK ? tc_output_check(out, err) : status;
 }
 
 const struct tc_trace *tc_profile_trace(const struct tc_profile *profile) {

@@ -31,6 +31,19 @@ struct tc_profile {
     struct tc_arena strings;
 };
 
+/* Whether there will be a second pass. */
+static inline bool tc_profile_has_timeline(const struct tc_profile *profile) {
+    return (profile->backend->traits & TC_WRITES_TIMELINE) != 0 || profile->options.slowest > 0 ||
+           profile->options.recursive_only;
+}
+
+static inline bool tc_profile_has_counts(const struct tc_profile *profile) {
+    return !profile->trace->lacks_counts || profile->options.weight == TC_WEIGHT_COUNT;
+}
+
+/* The log's clock, or one that counts its ticks. */
+struct tc_clock tc_profile_clock(const struct tc_profile *profile, const struct tc_log *log);
+
 /* The first pass: replays every thread into its stacks. */
 enum tc_status tc_profile_survey(struct tc_profile *profile, struct tc_error *err);
 /* Words the notices, or fails if a repair is one that `strict` refuses. */

@@ -50,6 +50,10 @@ static enum tc_status review_repairs(struct review *self, struct tc_error *err) 
     name_logs(self, &profile->trace->logs.items[named], count);
     tc_output_string(self->text, refused ? "--strict refuses these repairs: " : "repaired: ");
     tc_repairs_describe(&sum, "; ", self->text);
+    if (sum.has_short_buffers)
+        tc_output_string(
+            self->text,
+            ". The likely cause: XRay drops a buffer's last 16 bytes for each typed event in it");
     if (refused)
         return TC_FAIL(err, TC_MALFORMED, "%s", tc_output_text(self->text, NULL));
     return post(self, err);
@@ -88,6 +92,13 @@ static bool is_off_real_time(const struct tc_log *log) {
     return !is_empty(log) && !is_on_real_time(log);
 }
 
+static bool has_instants(const struct tc_profile *profile) {
+    for (size_t i = 0; i < profile->trace->logs.count; i++)
+        if (profile->repairs[i].has_instants)
+            return true;
+    return false;
+}
+
 static enum tc_status review_logs(struct review *self, struct tc_error *err) {
     const struct tc_trace *trace = self->profile->trace;
     if (about_logs(self, is_empty) != NULL)
@@ -107,6 +118,10 @@ static enum tc_status review_logs(struct review *self, struct tc_error *err) {
                          tc_count_text(measured->clock.hz).text,
                          tc_count_text(measured->header.hz).text);
     TC_TRY(post(self, err));
+    if ((self->profile->backend->traits & TC_DROPS_INSTANTS) != 0 && has_instants(self->profile))
+        tc_output_format(self->text, "the %s format has no place for the custom and typed events",
+                         self->profile->backend->name);
+    TC_TRY(post(self, err));
     if (trace->given_hz != 0 && about_logs(self, is_on_real_time) != NULL)
         tc_output_string(self->text, "--frequency does not apply to the real-time clock");
     TC_TRY(post(self, err));
@@ -121,33 +136,41 @@ static enum tc_status review_logs(struct review *self, struct tc_error *err) {
 /* What one object's map fails to name. */
 struct unnamed {
     size_t ids, without_symbol;
-    uint32_t highest_number;
+    uint32_t highest_missing;
+    bool in_doubt;
 };
 
 static void review_object(struct review *self, uint32_t object, const struct unnamed *unnamed,
                           uint64_t impossible_events) {
     const struct tc_map *map = self->profile->trace->symbols.objects[object];
-    if (map == NULL && object == 0)
+    if (unnamed->in_doubt)
+        tc_output_format(self->text,
+                         "an FDR log cannot tell object %" PRIu32 " from object %" PRIu32
+                         " and others 16 apart, so they have no names; record in basic mode",
+                         object, object + 16);
+    else if (map == NULL && object == 0)
         tc_output_string(self->text, "the executable has no names; give it with -m FILE");
     else if (map == NULL)
         tc_output_format(self->text,
                          "shared object %" PRIu32 " has no names; give it with -m %" PRIu32 "=FILE",
                          object, object);
-    else if (unnamed->highest_number > map->functions.count)
+    else if (unnamed->highest_missing > 0)
         tc_output_format(
             self->text,
             "%s does not fit the log, so names may be wrong: it has %zu function%s and "
             "the log has id %" PRIu32 ". Pass the very build that was traced",
             map->path, map->functions.count, tc_plural(map->functions.count),
-            unnamed->highest_number);
+            unnamed->highest_missing);
     else if (impossible_events > 0)
         tc_output_format(self->text,
                          "%s does not fit the log, so names may be wrong: its functions cannot end "
                          "as the log says they did. Pass the very build that was traced",
                          map->path);
     else if (unnamed->without_symbol > 0)
-        tc_output_format(self->text, "%s has no symbol for %zu logged function%s; is it stripped?",
-                         map->path, unnamed->without_symbol, tc_plural(unnamed->without_symbol));
+        tc_output_format(
+            self->text,
+            "%s has no symbol for %zu logged function%s; is it stripped? See --debug-file",
+            map->path, unnamed->without_symbol, tc_plural(unnamed->without_symbol));
 }
 
 static enum tc_status review_names(struct review *self, struct tc_error *err) {
@@ -155,12 +178,18 @@ static enum tc_status review_names(struct review *self, struct tc_error *err) {
     const struct tc_symbols *symbols = &profile->trace->symbols;
     struct unnamed objects[TC_OBJECT_COUNT] = {0};
     for (size_t i = 0; i < profile->functions.ids.count; i++) {
-        const uint32_t id = profile->functions.ids.items[i].id;
-        const struct tc_map_function *function = tc_symbols_find(symbols, id);
-        struct unnamed *object = &objects[tc_object_of(id)];
+        const struct tc_scoped_id id = profile->functions.ids.items[i].id;
+        const struct tc_map_function *function = tc_id_in_maps(profile->trace, id);
+        if (function == NULL && tc_id_symbol(profile->trace, id) != NULL)
+            continue;
+        struct unnamed *object =
+            &objects[function != NULL && function->id == id.id ? 0 : tc_object_of(id.id)];
         object->ids++;
-        object->without_symbol += function != NULL && function->symbol == NULL;
-        object->highest_number = (uint32_t)tc_max(object->highest_number, tc_number_in_object(id));
+        object->in_doubt |= tc_id_is_in_doubt(profile->trace, id);
+        object->without_symbol += tc_id_symbol(profile->trace, id) == NULL;
+        if (function == NULL)
+            object->highest_missing =
+                (uint32_t)tc_max(object->highest_missing, tc_number_in_object(id.id));
     }
     uint64_t impossible_events = 0;
     for (size_t i = 0; i < profile->trace->threads.count; i++)

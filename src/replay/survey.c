@@ -3,6 +3,8 @@
  * keyed by function. So workers share nothing while they run, memory follows the distinct stacks
  * and not the number of threads, and names are looked up per node and not per event. */
 #include "base/pool.h"
+#include "read/aggregate.h"
+#include "read/reader.h"
 #include "replay/profile.h"
 #include "replay/replay.h"
 #include "trie/trie.h"
@@ -21,7 +23,7 @@ struct survey {
     struct outcome *outcomes;     /* one for each part */
     const struct tc_part **queue; /* largest first, so that the workers finish together */
     struct tc_progress progress;
-    uint64_t total_span_ns; /* bounds every sum of times that a backend can make */
+    uint64_t total_ns; /* bounds every sum of times that a backend can make */
 };
 
 struct worker {
@@ -53,28 +55,63 @@ static enum tc_status tally(struct worker *worker, struct tc_error *err) {
     return payload != NULL ? payload->add(ends, count, err) : TC_OK;
 }
 
+struct placing {
+    struct tc_profile *profile;
+    uint32_t scope;
+};
+
 static enum tc_status place_by_function(void *context, struct tc_trie *into, struct tc_node *parent,
                                         const struct tc_node *from, struct tc_node **place,
                                         struct tc_error *err) {
-    struct tc_profile *profile = context;
+    const struct placing *placing = context;
+    const struct tc_scoped_id id = {placing->scope, from->function};
     uint32_t function;
-    TC_TRY(tc_functions_resolve(&profile->functions, from->function, &function, err));
+    TC_TRY(tc_functions_resolve(&placing->profile->functions, id, &function, err));
     return tc_trie_child(into, parent, function, place, err);
+}
+
+static enum tc_status merge_into_profile(struct worker *worker, const struct tc_part *part,
+                                         const struct tc_trie *trie, struct tc_error *err) {
+    struct tc_profile *profile = worker->profile;
+    struct tc_thread_report *report = report_of(worker, part);
+    uint64_t ns = 0;
+    for (struct tc_walk walk = tc_walk_start(trie); tc_walk_next(&walk);) {
+        report->calls += walk.leaving ? walk.node->calls : 0;
+        ns += walk.leaving && walk.node->parent == trie->root ? walk.node->total_ns : 0;
+    }
+    struct placing placing = {profile, tc_scope_of(profile->trace, part->thread->log)};
+    struct tc_trie *into = profile->stacks.items[report->stacks].trie;
+    tc_pool_lock(worker->pool);
+    worker->survey->total_ns += ns;
+    const enum tc_status status =
+        worker->survey->total_ns > TC_MAX_TIME_NS
+            ? TC_FAIL(err, TC_LIMIT, "the threads' times come to more than 292 years")
+            : tc_trie_merge_placed(into, into->root, trie, place_by_function, &placing, err);
+    tc_pool_unlock(worker->pool);
+    return status;
 }
 
 static enum tc_status end_stretch(struct worker *worker, const struct tc_part *part,
                                   struct tc_replay *replay, struct tc_error *err) {
-    struct tc_profile *profile = worker->profile;
-    struct tc_thread_report *report = report_of(worker, part);
     TC_TRY(tc_replay_end_stretch(replay, &worker->steps, err));
     TC_TRY(tally(worker, err));
-    for (struct tc_walk walk = tc_walk_start(replay->trie); tc_walk_next(&walk);)
-        report->calls += walk.leaving ? walk.node->calls : 0;
-    struct tc_trie *into = profile->stacks.items[report->stacks].trie;
-    tc_pool_lock(worker->pool);
-    const enum tc_status status =
-        tc_trie_merge_placed(into, into->root, replay->trie, place_by_function, profile, err);
-    tc_pool_unlock(worker->pool);
+    return merge_into_profile(worker, part, replay->trie, err);
+}
+
+static enum tc_status survey_aggregate(struct worker *worker, const struct tc_part *part,
+                                       struct tc_error *err) {
+    const struct tc_profile *profile = worker->profile;
+    const struct tc_log *log = part->thread->log;
+    const struct tc_clock clock = tc_profile_clock(profile, log);
+    const bool as_counts = log->reader->lacks_counts && profile->options.weight == TC_WEIGHT_COUNT;
+    struct tc_trie *trie;
+    TC_TRY(tc_trie_create(profile->backend->payload, &trie, err));
+    enum tc_status status =
+        tc_aggregate_load(log, part->thread->events, &clock, as_counts, trie, err);
+    if (status == TC_OK)
+        status = merge_into_profile(worker, part, trie, err);
+
+    tc_trie_destroy(trie);
     return status;
 }
 
@@ -110,11 +147,10 @@ static enum tc_status replay_part(struct worker *worker, const struct tc_part *p
     return TC_OK;
 }
 
-static enum tc_status close_report(struct worker *worker, const struct tc_part *part,
-                                   struct tc_replay *replay, struct tc_error *err) {
+static void close_report(struct worker *worker, const struct tc_part *part,
+                         struct tc_replay *replay) {
     struct tc_thread_report *report = report_of(worker, part);
-    struct survey *survey = worker->survey;
-    const uint64_t first_ticks = part->thread->events->first_ticks;
+    const uint64_t first_ticks = tc_min(part->thread->events->first_ticks, replay->now_ticks);
     report->events = replay->event_count;
     report->start_ns = tc_clock_ns(&replay->plan.clock, first_ticks);
     report->end_ns = tc_clock_ns(&replay->plan.clock, replay->now_ticks);
@@ -122,11 +158,7 @@ static enum tc_status close_report(struct worker *worker, const struct tc_part *
     replay->notes = (struct tc_lookahead){0};
     tc_pool_lock(worker->pool);
     tc_repairs_add(&worker->profile->repairs[part->thread->about.log], &replay->repairs);
-    survey->total_span_ns += report->end_ns - report->start_ns;
-    const bool fits =
-        survey->total_span_ns <= TC_MAX_TIME_NS && first_ticks <= replay->plan.clock.last_ticks;
     tc_pool_unlock(worker->pool);
-    return fits ? TC_OK : TC_FAIL(err, TC_LIMIT, "the threads' times come to more than 292 years");
 }
 
 static void release(struct outcome *outcome) {
@@ -149,7 +181,7 @@ static enum tc_status finish_thread(struct worker *worker, const struct tc_part 
         release(outcome);
     }
     TC_TRY(end_stretch(worker, part, first->replay, err));
-    TC_TRY(close_report(worker, part, first->replay, err));
+    close_report(worker, part, first->replay);
     release(first);
     return TC_OK;
 }
@@ -157,11 +189,12 @@ static enum tc_status finish_thread(struct worker *worker, const struct tc_part 
 static enum tc_status survey_part(struct worker *worker, const struct tc_part *part,
                                   struct tc_error *err) {
     const struct tc_profile *profile = worker->profile;
+    if (tc_log_is_aggregate(part->thread->log))
+        return survey_aggregate(worker, part, err);
     struct outcome *outcome = &worker->survey->outcomes[part - profile->parts.list.items];
-    const struct tc_replay_plan plan = {.clock = part->thread->log->clock,
+    const struct tc_replay_plan plan = {.clock = tc_profile_clock(profile, part->thread->log),
                                         .payload = profile->backend->payload,
-                                        .takes_notes =
-                                            (profile->backend->traits & TC_WRITES_TIMELINE) != 0,
+                                        .takes_notes = tc_profile_has_timeline(profile),
                                         .is_later_part = !tc_part_is_first(part)};
     TC_TRY(tc_replay_create(&plan, &outcome->replay, err));
     TC_TRY(replay_part(worker, part, outcome->replay, err));
@@ -172,20 +205,14 @@ static enum tc_status survey_part(struct worker *worker, const struct tc_part *p
 
 static enum tc_status run_worker(struct tc_pool *pool, void *context, struct tc_error *err) {
     struct survey *survey = context;
-    struct worker *worker = calloc(1, sizeof *worker);
-    if (worker == NULL)
-        return TC_FAIL_NOMEM(err);
-    worker->survey = survey;
-    worker->profile = survey->profile;
-    worker->pool = pool;
+    struct worker worker = {.survey = survey, .profile = survey->profile, .pool = pool};
     enum tc_status status = TC_OK;
     for (size_t i; status == TC_OK && tc_pool_draw(pool, survey->profile->parts.list.count, &i);)
-        if (survey_part(worker, survey->queue[i], err) != TC_OK)
+        if (survey_part(&worker, survey->queue[i], err) != TC_OK)
             status = tc_error_prefix(err, "%s", survey->queue[i]->thread->log->name);
-    tc_cursor_deinit(&worker->cursor);
-    tc_steps_deinit(&worker->steps);
-    tc_batch_deinit(&worker->batch);
-    free(worker);
+    tc_cursor_deinit(&worker.cursor);
+    tc_steps_deinit(&worker.steps);
+    tc_batch_deinit(&worker.batch);
     return status;
 }
 

@@ -22,6 +22,8 @@ static const struct tc_payload_ops link_ops = {.size = sizeof(struct link)};
 
 struct timeline {
     const struct tc_profile *profile;
+    tc_visit_chunk_fn *visit; /* or NULL, and the next three */
+    void *visitor;
     tc_format_chunk_fn *format;
     const void *context;
     struct tc_output *out;
@@ -31,8 +33,10 @@ struct timeline {
     struct tc_cursor cursor;
     size_t parts_started;
     bool inside_part;
-    /* and this to the one whose turn it is to replay. */
+    /* and these to the one whose turn it is to replay. */
     struct tc_replay *replay;
+    const struct tc_trie *trie; /* the profile's, for the replay's thread */
+    uint32_t scope;
 };
 
 struct worker {
@@ -53,12 +57,14 @@ static struct link *link_of(const struct tc_node *replayed) {
 static enum tc_status make_link(const struct timeline *self, const struct tc_node *replayed,
                                 struct tc_error *err) {
     const struct tc_profile *profile = self->profile;
-    const struct tc_trie *trie = profile->stacks.items[0].trie;
+    const struct tc_trie *trie = self->trie;
     struct link *link = link_of(replayed);
     uint32_t function;
     if (replayed->parent == NULL) {
         link->node = trie->root;
-    } else if (tc_functions_find(&profile->functions, replayed->function, &function)) {
+    } else if (tc_functions_find(&profile->functions,
+                                 (struct tc_scoped_id){self->scope, replayed->function},
+                                 &function)) {
         const struct tc_node *parent = link_of(replayed->parent)->node;
         link->node = tc_trie_find(trie, parent != NULL ? parent : trie->root, function);
     }
@@ -103,20 +109,25 @@ static enum tc_status decode(struct worker *worker, struct tc_error *err) {
     TC_TRY(tc_cursor_next(&self->cursor, &worker->batch, TC_BATCH_EVENTS, err));
     tc_progress_advance(&self->progress, worker->batch.bytes);
     self->inside_part = !worker->batch.last;
-    worker->chunk = (struct tc_chunk){.thread = &part->thread->about,
-                                      .first = starts_part && tc_part_is_first(part),
-                                      .last = worker->batch.last && tc_part_is_last(part),
-                                      .instants = worker->batch.instants.items};
+    worker->chunk = (struct tc_chunk){
+        .thread = &part->thread->about,
+        .stacks = self->profile->threads[part->thread - self->profile->trace->threads.items].stacks,
+        .first = starts_part && tc_part_is_first(part),
+        .last = worker->batch.last && tc_part_is_last(part),
+        .instants = worker->batch.instants.items};
     return TC_OK;
 }
 
 static enum tc_status start_replay(struct timeline *self, const struct tc_trace_thread *thread,
                                    struct tc_error *err) {
     const struct tc_profile *profile = self->profile;
-    const struct tc_replay_plan plan = {
-        .clock = thread->log->clock,
-        .payload = &link_ops,
-        .lookahead = &profile->threads[thread - profile->trace->threads.items].lookahead};
+    const struct tc_thread_report *report =
+        &profile->threads[thread - profile->trace->threads.items];
+    self->trie = profile->stacks.items[report->stacks].trie;
+    self->scope = tc_scope_of(profile->trace, thread->log);
+    const struct tc_replay_plan plan = {.clock = tc_profile_clock(profile, thread->log),
+                                        .payload = &link_ops,
+                                        .lookahead = &report->lookahead};
     tc_replay_destroy(self->replay);
     self->replay = NULL;
     return tc_replay_create(&plan, &self->replay, err);
@@ -178,47 +189,61 @@ static enum tc_status write_chunks(struct worker *worker, struct tc_error *err) 
             return tc_error_prefix(err, "%s", worker->thread->log->name);
         if (worker->thread == NULL)
             break;
-        timeline->format(timeline->context, &worker->chunk, worker->buffer);
-        TC_TRY(in_turn(worker, &timeline->to_write, flush, err));
+        if (timeline->visit != NULL) {
+            TC_TRY(timeline->visit(timeline->visitor, &worker->chunk, err));
+        } else {
+            timeline->format(timeline->context, &worker->chunk, worker->buffer);
+            TC_TRY(in_turn(worker, &timeline->to_write, flush, err));
+        }
     }
     return TC_OK;
 }
 
 static enum tc_status run_worker(struct tc_pool *pool, void *context, struct tc_error *err) {
     static const struct tc_sink_ops sink = {.write = write_in_turn};
-    struct worker *worker = calloc(1, sizeof *worker);
-    if (worker == NULL)
-        return TC_FAIL_NOMEM(err);
-    worker->timeline = context;
-    worker->pool = pool;
+    struct worker worker = {.timeline = context, .pool = pool};
     enum tc_status status =
-        tc_output_create(&sink, worker, CHUNK_BUFFER_BYTES, &worker->buffer, err);
+        tc_output_create(&sink, &worker, CHUNK_BUFFER_BYTES, &worker.buffer, err);
     if (status == TC_OK)
-        status = write_chunks(worker, err);
-    tc_output_destroy(worker->buffer);
-    tc_steps_deinit(&worker->steps);
-    tc_batch_deinit(&worker->batch);
-    free(worker);
+        status = write_chunks(&worker, err);
+    tc_output_destroy(worker.buffer);
+    tc_steps_deinit(&worker.steps);
+    tc_batch_deinit(&worker.batch);
+    return status;
+}
+
+static enum tc_status run_timeline(struct timeline *self, size_t workers, struct tc_error *err) {
+    const struct tc_trace *trace = self->profile->trace;
+    if (!tc_profile_has_timeline(self->profile))
+        return TC_FAIL(err, TC_INVALID, "the %s backend lacks TC_WRITES_TIMELINE",
+                       self->profile->backend->name);
+    self->progress.work = &trace->work;
+    self->progress.total = trace->bytes;
+    const enum tc_status status = tc_pool_run(workers, run_worker, self, err);
+    tc_progress_end(&self->progress);
+    tc_cursor_deinit(&self->cursor);
+    tc_replay_destroy(self->replay);
     return status;
 }
 
 enum tc_status tc_timeline_write(const struct tc_profile *profile, tc_format_chunk_fn *format,
                                  const void *context, struct tc_output *out, struct tc_error *err) {
-    if ((profile->backend->traits & TC_WRITES_TIMELINE) == 0)
-        return TC_FAIL(err, TC_INVALID, "the %s backend lacks TC_WRITES_TIMELINE",
-                       profile->backend->name);
     const struct tc_trace *trace = profile->trace;
-    struct timeline timeline = {
-        .profile = profile,
-        .format = format,
-        .context = context,
-        .out = out,
-        .progress = {.work = &trace->work, .stage = "writing", .total = trace->bytes}};
-    const size_t workers =
-        tc_min(tc_min(trace->work.jobs, MAX_WORKERS), trace->bytes / TC_WINDOW_BYTES);
-    const enum tc_status status = tc_pool_run(workers, run_worker, &timeline, err);
-    tc_progress_end(&timeline.progress);
-    tc_cursor_deinit(&timeline.cursor);
-    tc_replay_destroy(timeline.replay);
-    return status;
+    struct timeline timeline = {.profile = profile,
+                                .format = format,
+                                .context = context,
+                                .out = out,
+                                .progress.stage = "writing"};
+    return run_timeline(
+        &timeline, tc_min(tc_min(trace->work.jobs, MAX_WORKERS), trace->bytes / TC_WINDOW_BYTES),
+        err);
+}
+
+enum tc_status tc_timeline_visit(const struct tc_profile *profile, tc_visit_chunk_fn *visit,
+                                 void *context, struct tc_error *err) {
+    struct timeline timeline = {.profile = profile,
+                                .visit = visit,
+                                .visitor = context,
+                                .progress.stage = "replaying again"};
+    return run_timeline(&timeline, 1, err);
 }

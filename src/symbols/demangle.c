@@ -52,7 +52,7 @@ void tc_demangle(const char *symbol, enum tc_names style, struct tc_output *name
     if (style == TC_NAMES_MANGLED || size > MAX_SYMBOL_BYTES ||
         !try_demanglers(symbol, style, name))
         tc_output_bytes(name, symbol, size);
-    else if (style == TC_NAMES_SHORT && tc_output_buffered(name) > start)
+    if (style == TC_NAMES_SHORT && tc_output_buffered(name) > start)
         tc_output_truncate(
             name, start + tc_shorten_name(name->begin + start, tc_output_buffered(name) - start));
 }

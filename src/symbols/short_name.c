@@ -90,8 +90,30 @@ static bool skip_suffix(struct scan *scan) {
     return true;
 }
 
+/* Only a template function has its return type in its name. It ends at the last space outside
+ * brackets before the first "<...>(", or before the word "operator" if that comes sooner. */
+static const char *skip_return_type(struct scan scan) {
+    const char *const first = scan.next;
+    const char *name = first;
+    for (bool in_operator = false; scan.next < scan.end;) {
+        if (is_at(&scan, "<") || is_at(&scan, "(")) {
+            const bool is_template = is_at(&scan, "<");
+            skip_group(&scan);
+            if (is_template && is_at(&scan, "("))
+                return name;
+        } else {
+            in_operator |= is_at(&scan, "operator");
+            name = is_at(&scan, " ") && !in_operator && !is_at(&scan, " const::") ? scan.next + 1
+                                                                                  : name;
+            skip_token(&scan);
+        }
+    }
+    return first;
+}
+
 size_t tc_shorten_name(char *name, size_t size) {
     struct scan scan = {name, name + size};
+    scan.next = skip_return_type(scan);
     size_t kept = 0;
     while (scan.next < scan.end) {
         const char *token = scan.next;

@@ -1,12 +1,11 @@
-/* From a logged function id to a name. An id is the object's number in the top byte, and the
- * function's number in that object's map below it. All zero is empty. */
+/* From a logged function id to its entry in a map. An id is the object's number in the top byte,
+ * and the function's number in that object's map below it. All zero is empty. */
 #ifndef TC_SYMBOLS_SYMBOLS_H
 #define TC_SYMBOLS_SYMBOLS_H
 
-#include "base/output.h"
 #include "symbols/map.h"
 
-#include <trieconv/profile.h>
+#include <trieconv/trace.h>
 
 enum { TC_OBJECT_SHIFT = 24, TC_OBJECT_COUNT = 256 };
 
@@ -26,13 +25,9 @@ static inline uint32_t tc_number_in_object(uint32_t id) {
 void tc_symbols_deinit(struct tc_symbols *symbols);
 
 enum tc_status tc_symbols_add(struct tc_symbols *symbols, const struct tc_map_file *file,
-                              struct tc_error *err);
+                              bool keep_sleds, struct tc_error *err);
 
 /* NULL if the id's object has no map, or the map no such function. */
 const struct tc_map_function *tc_symbols_find(const struct tc_symbols *symbols, uint32_t id);
-
-/* Replaces what a memory output holds by the function's name, or by "#7" or "#7@object2". */
-void tc_symbols_name(const struct tc_symbols *symbols, uint32_t id, enum tc_names style,
-                     struct tc_output *name);
 
 #endif

@@ -4,12 +4,16 @@
 
 #include "base/digits.h"
 #include "base/output.h"
+#include "replay/profile.h"
 
 #include <trieconv/backend.h>
 #include <trieconv/timeline.h>
 
 extern const struct tc_backend tc_chrome_backend, tc_totals_backend, tc_folded_backend,
-    tc_tree_backend, tc_info_backend;
+    tc_tree_backend, tc_info_backend, tc_report_backend, tc_account_text_backend,
+    tc_account_csv_backend, tc_account_json_backend, tc_graph_backend, tc_graph_diff_backend,
+    tc_diff_text_backend, tc_diff_json_backend, tc_diff_folded_backend, tc_yaml_backend,
+    tc_raw_backend, tc_map_backend, tc_fdr_dump_backend;
 
 /* What they share. */
 
@@ -40,5 +44,13 @@ static inline bool tc_has_several_processes(const struct tc_profile *profile) {
     const size_t count = tc_profile_stacks_count(profile);
     return first != NULL && first->pid != tc_profile_stacks(profile, count - 1)->thread->pid;
 }
+
+/* "process 3, thread 7" on a line, if there is a thread to speak of. */
+void tc_write_thread_heading(const struct tc_profile *profile, const struct tc_thread *thread,
+                             struct tc_output *out);
+
+/* As llvm-xray writes a statistic: a count in full, a time in seconds with an exponent. */
+void tc_write_as_llvm(const struct tc_profile *profile, enum tc_statistic statistic, uint64_t value,
+                      struct tc_output *out);
 
 #endif

@@ -6,6 +6,7 @@
  */
 #include "base/text.h"
 #include "write/chrome.h"
+#include "write/json.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -13,7 +14,6 @@
 enum { HEAD_BYTES = 80, PHASE_OFFSET = 9, MOST_BYTES_BUT_LABEL = HEAD_BYTES + 128 };
 
 #define NS_PER_MS UINT64_C(1000000)
-#define LARGEST_EXACT_IN_JAVASCRIPT (UINT64_C(1) << 53)
 
 /* By node index. */
 struct frame {
@@ -60,12 +60,10 @@ TC_INLINE char *put_head(char *at, struct head *head, char phase, uint64_t ns) {
     return tc_put_three_digits(at, rest % 1000);
 }
 
-/* Viewers would round a larger number. */
 static void write_arguments(const uint64_t *values, size_t count, struct tc_output *out) {
     for (size_t i = 0; i < count; i++) {
-        const char *quote = values[i] > LARGEST_EXACT_IN_JAVASCRIPT ? "\"" : "";
-        tc_output_format(out, "%s\"arg%zu\":%s%" PRIu64 "%s", i == 0 ? ",\"args\":{" : ",", i,
-                         quote, values[i], quote);
+        tc_output_format(out, "%s\"arg%zu\":", i == 0 ? ",\"args\":{" : ",", i);
+        tc_json_write_argument(values[i], out);
     }
     tc_output_string(out, "}}");
 }

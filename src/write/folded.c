@@ -1,12 +1,13 @@
 /* Folded stacks: "thread_7;main;parse 1234", a line per path with its self time or its calls. */
+#include "write/folded.h"
+
 #include "base/text.h"
-#include "write/backends.h"
 
 #include <inttypes.h>
 
 /* The format has no escapes. A semicolon would split the frame, and flamegraph.pl takes a last word
  * of digits for the first count of a differential line. */
-static void escape_frame(struct tc_output *out, const char *name, size_t size) {
+void tc_folded_escape(struct tc_output *out, const char *name, size_t size) {
     static const struct tc_spelling frame = {.printable = {[';'] = ":"}, .byte_prefix = "\\x"};
     size_t end = size;
     while (end > 0 && name[end - 1] == ' ')
@@ -23,23 +24,24 @@ static void escape_frame(struct tc_output *out, const char *name, size_t size) {
     }
 }
 
-/* `path` holds the frames so far, each followed by a semicolon. */
-static enum tc_status write_stacks(const struct tc_profile *profile, const struct tc_trie *trie,
-                                   struct tc_output *path, struct tc_output *out,
-                                   struct tc_error *err) {
-    const bool by_count = tc_profile_options(profile)->weight == TC_WEIGHT_COUNT;
+enum tc_status tc_folded_write_paths(const struct tc_folding *folding, const struct tc_trie *trie,
+                                     struct tc_output *path, struct tc_output *out,
+                                     struct tc_error *err) {
     for (struct tc_walk walk = tc_walk_start(trie); tc_walk_next(&walk);) {
-        const struct tc_function *function = tc_profile_function(profile, walk.node->function);
+        const struct tc_function *function = &folding->functions[walk.node->function];
         if (walk.leaving) {
             tc_output_truncate(path, tc_output_buffered(path) - function->label_size - 1);
             continue;
         }
         tc_output_bytes(path, function->label, function->label_size);
-        const uint64_t weight = by_count ? walk.node->calls : tc_node_self_ns(walk.node);
-        if (weight > 0) {
+        uint64_t weights[2] = {0};
+        const size_t count = folding->weigh(walk.node, folding->weight, weights);
+        if (weights[0] > 0 || weights[1] > 0) {
             tc_output_bytes(out, path->begin, tc_output_buffered(path));
-            tc_output_string(out, " ");
-            tc_output_number(out, weight);
+            for (size_t i = 0; i < count; i++) {
+                tc_output_string(out, " ");
+                tc_output_number(out, weights[i]);
+            }
             tc_output_string(out, "\n");
         }
         tc_output_string(path, ";");
@@ -49,19 +51,27 @@ static enum tc_status write_stacks(const struct tc_profile *profile, const struc
     return TC_OK;
 }
 
+size_t tc_folded_weigh(const struct tc_node *node, enum tc_weight weight, uint64_t *weights) {
+    weights[0] = weight == TC_WEIGHT_COUNT ? node->calls : tc_node_self_ns(node);
+    return 1;
+}
+
 static enum tc_status write_folded(const struct tc_profile *profile, struct tc_output *out,
                                    struct tc_error *err) {
+    const struct tc_folding folding = {profile->functions.list.items, profile->options.weight,
+                                       tc_folded_weigh};
     struct tc_output *path;
     TC_TRY(tc_output_create_memory(&path, err));
     enum tc_status status = TC_OK;
     for (size_t i = 0; i < tc_profile_stacks_count(profile) && status == TC_OK; i++) {
         const struct tc_stacks *stacks = tc_profile_stacks(profile, i);
+        const bool has_thread = stacks->thread != NULL && !stacks->thread->unknown;
         tc_output_truncate(path, 0);
-        if (tc_has_several_processes(profile))
+        if (has_thread && tc_has_several_processes(profile))
             tc_output_format(path, "process_%" PRIu32 ";", stacks->thread->pid);
-        if (stacks->thread != NULL)
+        if (has_thread)
             tc_output_format(path, "thread_%" PRIu32 ";", stacks->thread->tid);
-        status = write_stacks(profile, stacks->trie, path, out, err);
+        status = tc_folded_write_paths(&folding, stacks->trie, path, out, err);
     }
     tc_output_destroy(path);
     return status;
@@ -71,6 +81,6 @@ const struct tc_backend tc_folded_backend = {
     .name = "folded",
     .summary = "folded stacks of self time, for flamegraph.pl",
     .traits = TC_KEEPS_THREADS,
-    .escape = escape_frame,
+    .escape = tc_folded_escape,
     .write = write_folded,
 };

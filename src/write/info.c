@@ -19,9 +19,11 @@ struct contents {
 static void write_format(const struct tc_log *log, struct tc_output *out) {
     static const char *const compressions[] = {
         [TC_UNCOMPRESSED] = "", [TC_GZIP] = " (from gzip)", [TC_ZSTD] = " (from zstd)"};
-    tc_output_format(out, "  format     %s, version %u, %s endian\n  size       %s bytes%s\n",
-                     log->reader->name, log->header.version,
-                     log->header.big_endian ? "big" : "little", tc_count_text(log->input.size).text,
+    tc_output_format(out, "  format     %s", log->reader->name);
+    if (log->source == &log->input && !tc_log_is_aggregate(log))
+        tc_output_format(out, ", version %u, %s endian", log->header.version,
+                         log->header.big_endian ? "big" : "little");
+    tc_output_format(out, "\n  size       %s bytes%s\n", tc_count_text(log->input.size).text,
                      compressions[log->input.compression]);
 }
 
@@ -76,12 +78,19 @@ static void write_log(const struct tc_profile *profile, size_t index, size_t fir
     tc_write_escaped(tc_escape_text, log->name, out);
     tc_output_string(out, "\n");
     write_format(log, out);
-    write_clock(&log->clock, out);
-    tc_output_format(
-        out, "  span       %s\n  events     %s\n  calls      %s\n",
-        tc_duration_text(contents.end_ns - log->clock.origin_ns, profile->trace->in_ticks).text,
-        tc_count_text(contents.events).text, tc_count_text(contents.calls).text);
-    write_threads(profile, &contents, out);
+    if (!log->reader->lacks_counts) {
+        write_clock(&log->clock, out);
+        tc_output_format(out, "  calls      %s\n", tc_count_text(contents.calls).text);
+    }
+    if (tc_log_is_aggregate(log)) {
+        tc_output_format(out, "  threads    %s\n", tc_count_text(contents.thread_count).text);
+    } else {
+        tc_output_format(
+            out, "  events     %s\n  span       %s\n", tc_count_text(contents.events).text,
+            tc_duration_text(contents.end_ns - log->clock.origin_ns, profile->trace->in_ticks)
+                .text);
+        write_threads(profile, &contents, out);
+    }
     tc_output_string(out, "  repairs    ");
     if (tc_repairs_any(&profile->repairs[index], TC_REPAIR_TAIL_EXIT))
         tc_repairs_describe(&profile->repairs[index], NEXT_LINE, out);
@@ -93,11 +102,8 @@ static void write_log(const struct tc_profile *profile, size_t index, size_t fir
 static void write_names(const struct tc_profile *profile, struct tc_output *out) {
     const struct tc_symbols *symbols = &profile->trace->symbols;
     size_t named = 0;
-    for (size_t i = 0; i < profile->functions.ids.count; i++) {
-        const struct tc_map_function *function =
-            tc_symbols_find(symbols, profile->functions.ids.items[i].id);
-        named += function != NULL && function->symbol != NULL;
-    }
+    for (size_t i = 0; i < profile->functions.ids.count; i++)
+        named += tc_id_symbol(profile->trace, profile->functions.ids.items[i].id) != NULL;
     tc_output_format(out, "functions    %s, %s of them named%s\nstacks       %s\n",
                      tc_count_text(profile->functions.ids.count).text, tc_count_text(named).text,
                      symbols->count == 0 && named < profile->functions.ids.count

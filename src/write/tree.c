@@ -60,10 +60,11 @@ static void write_name(struct tree *self, const struct tc_node *node, size_t use
 static void write_line(struct tree *self, const struct tc_node *node) {
     const double percent =
         self->all_ns == 0 ? 0 : 100 * (double)node->total_ns / (double)self->all_ns;
-    tc_output_format(self->out, "%*s  %*s  %*s  %6.1f%%  ", self->time_columns,
-                     tc_duration_text(node->total_ns, self->in_ticks).text, self->time_columns,
-                     tc_duration_text(tc_node_self_ns(node), self->in_ticks).text,
-                     self->calls_columns, tc_count_text(node->calls).text, percent);
+    tc_output_format(
+        self->out, "%*s  %*s  %*s  %6.1f%%  ", self->time_columns,
+        tc_duration_text(node->total_ns, self->in_ticks).text, self->time_columns,
+        tc_duration_text(tc_node_self_ns(node), self->in_ticks).text, self->calls_columns,
+        tc_profile_has_counts(self->profile) ? tc_count_text(node->calls).text : "-", percent);
     write_name(self, node, (size_t)(2 * self->time_columns + self->calls_columns) + 15);
     tc_output_string(self->out, "\n");
 }
@@ -82,10 +83,7 @@ static void measure_columns(struct tree *self, const struct tc_trie *trie) {
 
 static enum tc_status write_stacks(struct tree *self, const struct tc_stacks *stacks,
                                    struct tc_error *err) {
-    if (tc_has_several_processes(self->profile))
-        tc_output_format(self->out, "process %" PRIu32 ", ", stacks->thread->pid);
-    if (stacks->thread != NULL)
-        tc_output_format(self->out, "thread %" PRIu32 "\n", stacks->thread->tid);
+    tc_write_thread_heading(self->profile, stacks->thread, self->out);
     measure_columns(self, stacks->trie);
     tc_output_format(self->out, "%*s  %*s  %*s  percent  function\n", self->time_columns, "total",
                      self->time_columns, "self", self->calls_columns, "calls");

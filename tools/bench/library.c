@@ -17,7 +17,7 @@ int main(int argc, char **argv) {
     const char *log = argv[2];
     const struct tc_trace_options sources = {.logs = &log,
                                              .log_count = 1,
-                                             .maps = &(struct tc_map_file){0, argv[3]},
+                                             .maps = &(struct tc_map_file){.path = argv[3]},
                                              .map_count = argc > 3};
     const struct tc_options options = {.merge_threads = true};
     struct tc_error err;

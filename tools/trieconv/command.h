@@ -7,9 +7,14 @@
 enum { STATUS_DONE, STATUS_FAILED, STATUS_USAGE };
 enum { MAX_MAPS = 256 };
 
-struct map_list {
-    struct tc_map_file files[MAX_MAPS];
-    size_t count;
+/* By object number. */
+struct map_files {
+    const char *paths[MAX_MAPS];
+};
+
+struct threshold {
+    bool given;
+    double percent;
 };
 
 /* All that a command line can say. Strings point into argv. */
@@ -18,10 +23,19 @@ struct request {
     const char *const *operands;
     size_t operand_count;
     const char *format, *output;
-    struct map_list maps;
-    uint64_t frequency_hz, jobs, width;
+    bool format_given;
+    const struct tc_backend *backend;
+    struct map_files maps[3]; /* for all logs; for a comparison's first; for its second */
+    struct map_files debug_files;
+    struct threshold threshold;
+    uint64_t frequency_hz, jobs, width, ignore_below_ns;
     bool quiet, help;
     bool result_has_notices; /* so they need not be printed */
+    struct {
+        const char *stack_format;
+        bool all_stacks, aggregate_threads;
+        bool ignored; /* takes the switches for what we always do */
+    } llvm;
     struct tc_options options;
 };
 
@@ -35,8 +49,8 @@ struct option_spec {
         *names; /* "m|instr-map|instr_map": one-letter names first; help shows one long one */
     const char *value; /* its name in the help; NULL for a switch */
     parse_fn *parse;
-    size_t field; /* offset in struct request */
-    const char *help;
+    size_t field;     /* offset in struct request */
+    const char *help; /* NULL to leave it out */
 };
 
 #define FIELD(member) offsetof(struct request, member)
@@ -49,11 +63,16 @@ static inline const char *long_name(const struct option_spec *spec) {
 struct command {
     const char *name, *operands, *summary;
     const char *examples;
-    const char *const *formats;               /* backends, the default first; ends with NULL */
+    const char *const *formats; /* the default first; ends with NULL */
+    const char *backend_prefix; /* before a format's name in its backend's, or NULL */
+    struct tc_options defaults;
     const struct option_spec *const *options; /* lists that end with a zero row; ends with NULL */
     enum tc_status (*run)(struct request *request, struct tc_error *err);
 };
 
-extern const struct command convert_command, stack_command, info_command;
+extern const struct command convert_command, stack_command, account_command, graph_command,
+    diff_command, graph_diff_command, info_command, extract_command, fdr_dump_command;
+
+const struct tc_backend *find_backend(const struct command *command, const char *format);
 
 #endif

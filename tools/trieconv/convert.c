@@ -9,18 +9,21 @@ static const struct option_spec timeline_options[] = {
      "leave out shorter calls: 80ns, 1.5ms; plain is us"},
     {"totals", NULL, parse_switch, FIELD(options.totals), "add the totals tracks to the timeline"},
     {"top", "N", parse_count, FIELD(options.top), "only the N longest totals tracks"},
+    {"s|sort", NULL, parse_negated_switch, FIELD(options.file_order),
+     "=false keeps yaml and raw in file order"},
+    {"y|symbolize", NULL, parse_negated_switch, FIELD(options.ids_only), NULL},
     {0},
 };
 
 const struct command convert_command = {
     .name = "convert",
     .operands = "[LOG...]",
-    .summary = "write logs as a timeline or as totals",
+    .summary = "write logs as a timeline, as totals, or in another log format",
     .examples =
         "  trieconv convert log.bin -m ./prog > trace.json\n"
         "  trieconv convert log.bin -m ./prog --granularity 10us --totals -o trace.json.gz\n"
         "  trieconv convert log.bin -m ./prog --format totals --top 50 > totals.json\n",
-    .formats = (const char *const[]){"chrome", "totals", "folded", NULL},
+    .formats = (const char *const[]){"chrome", "totals", "folded", "yaml", "raw", NULL},
     .options = (const struct option_spec *const[]){format_options, timeline_options, stack_options,
                                                    log_options, output_options, NULL},
     .run = run_backend,

@@ -31,6 +31,8 @@ unsigned terminal_width(const struct request *request) {
 }
 
 static bool names_file(const char *path, const struct stat *file) {
+    if (path == NULL)
+        return false;
     struct stat named;
     const int failed = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &named) : stat(path, &named);
     return !failed && is_same_file(&named, file);
@@ -45,8 +47,11 @@ static bool writes_over_input(const struct request *request) {
     bool found = false;
     for (size_t i = 0; i < request->operand_count; i++)
         found |= names_file(request->operands[i], &output);
-    for (size_t i = 0; i < request->maps.count; i++)
-        found |= names_file(request->maps.files[i].path, &output);
+    for (size_t i = 0; i < MAX_MAPS; i++) {
+        for (size_t side = 0; side < sizeof request->maps / sizeof *request->maps; side++)
+            found |= names_file(request->maps[side].paths[i], &output);
+        found |= names_file(request->debug_files.paths[i], &output);
+    }
     return found;
 }
 
@@ -73,6 +78,9 @@ enum tc_status open_destination(const struct request *request, struct tc_output 
     const char *name = to_standard_output ? "standard output" : request->output;
     if (writes_over_input(request))
         return tc_error_set(err, TC_INVALID, "%s is also an input; write to another file", name);
+    if ((request->backend->traits & TC_WRITES_BINARY) != 0 && writes_to_terminal(request))
+        return tc_error_set(err, TC_INVALID, "the %s format is binary; redirect it, or use -o FILE",
+                            request->format);
     signal(SIGPIPE, SIG_IGN); /* both then show as failed writes */
     signal(SIGXFSZ, SIG_IGN);
     if (to_standard_output)

@@ -39,11 +39,12 @@ void print_command_help(const struct command *command) {
     if (command->formats[1] != NULL) {
         puts("\nFormats (the first is the default):");
         for (const char *const *format = command->formats; *format != NULL; format++)
-            printf("  %-12s%s\n", *format, tc_backend_find(*format)->summary);
+            printf("  %-12s%s\n", *format, find_backend(command, *format)->summary);
     }
     puts("\nOptions:");
     for (const struct option_spec *const *list = command->options; *list != NULL; list++)
         for (const struct option_spec *spec = *list; spec->names != NULL; spec++)
-            print_option(spec);
+            if (spec->help != NULL)
+                print_option(spec);
     printf("\nExamples:\n%s", command->examples);
 }

@@ -5,8 +5,9 @@
 #include <string.h>
 #include <sys/resource.h>
 
-static const struct command *const commands[] = {&convert_command, &stack_command, &info_command,
-                                                 NULL};
+static const struct command *const commands[] = {
+    &convert_command,    &stack_command, &account_command, &graph_command,    &diff_command,
+    &graph_diff_command, &info_command,  &extract_command, &fdr_dump_command, NULL};
 
 static const struct command *find_command(const char *name) {
     for (const struct command *const *command = commands; *command != NULL; command++)
@@ -48,7 +49,7 @@ static int report(const struct command *command, const struct tc_error *err) {
 }
 
 static int run_command(const struct command *command, int argc, char **argv) {
-    struct request request = {.command = command};
+    struct request request = {.command = command, .options = command->defaults};
     struct tc_error err;
     if (parse_command_line(argc, argv, &request, &err) != TC_OK)
         return report(command, &err);

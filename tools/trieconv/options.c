@@ -1,44 +1,10 @@
 #include "options.h"
 
-#include "values.h"
-
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
 
 enum { MAX_NAMES = 128, MAX_NAME_BYTES = 32, FIRST_LONG_CODE = 256 };
-
-const struct option_spec format_options[] = {
-    {"f|format", "FORMAT", parse_text, FIELD(format), "one of the formats above"},
-    {0},
-};
-
-const struct option_spec log_options[] = {
-    {"m|instr-map|instr_map", "[N=]FILE", parse_map, FIELD(maps),
-     "the traced program, for names; N= for shared object N"},
-    {"names", "full|short|mangled", parse_choice, FIELD(options.names),
-     "short drops template arguments and parameters"},
-    {"frequency", "HZ", parse_frequency, FIELD(frequency_hz),
-     "the clock's frequency, where the log's is wrong"},
-    {"strict", NULL, parse_switch, FIELD(options.strict), "fail rather than repair a log"},
-    {"j|jobs", "N", parse_positive, FIELD(jobs), "threads to work with (default: one per core)"},
-    {0},
-};
-
-const struct option_spec stack_options[] = {
-    {"merge-threads", NULL, parse_switch, FIELD(options.merge_threads),
-     "add up the stacks of all threads"},
-    {"weight", "time|count", parse_choice, FIELD(options.weight),
-     "weigh a stack by self nanoseconds or by calls"},
-    {0},
-};
-
-const struct option_spec output_options[] = {
-    {"o|output", "FILE", parse_text, FIELD(output), "write here; .gz or .zst compresses"},
-    {"q|quiet", NULL, parse_switch, FIELD(quiet), "no notices and no progress"},
-    {"h|help", NULL, parse_switch, FIELD(help), "show this help"},
-    {0},
-};
 
 /* A command's options in getopt's form. A one-letter name is a long one too, so "-f=csv" works. */
 struct tables {
@@ -72,10 +38,19 @@ static const struct option_spec *find_spec(const struct tables *tables, int code
     return NULL;
 }
 
+const struct tc_backend *find_backend(const struct command *command, const char *format) {
+    char name[MAX_NAME_BYTES];
+    snprintf(name, sizeof name, "%s%s",
+             command->backend_prefix != NULL ? command->backend_prefix : "", format);
+    return tc_backend_find(name);
+}
+
 static enum tc_status check_format(struct request *request, struct tc_error *err) {
     const char *const *formats = request->command->formats;
-    if (request->format == NULL)
-        request->format = formats[0];
+    request->format_given = request->format != NULL;
+    if (!request->format_given ||
+        strcmp(request->format, "trace_event") == 0) /* llvm-xray's name */
+        request->format = request->format_given ? "chrome" : formats[0];
     char known[256] = "";
     for (size_t i = 0, used = 0; formats[i] != NULL; i++) {
         if (strcmp(formats[i], request->format) == 0)

@@ -6,7 +6,8 @@
 #include "command.h"
 
 /* The options that commands share. */
-extern const struct option_spec format_options[], log_options[], stack_options[], output_options[];
+extern const struct option_spec format_options[], log_options[], name_options[], stack_options[],
+    width_options[], graph_options[], side_options[], output_options[];
 
 /* argv[0] is the command's name. Fails with TC_INVALID. */
 enum tc_status parse_command_line(int argc, char **argv, struct request *request,

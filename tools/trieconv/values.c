@@ -91,17 +91,54 @@ const char *parse_frequency(const struct option_spec *spec, const char *text, vo
 /* A later file for the same object replaces the earlier one. */
 const char *parse_map(const struct option_spec *spec, const char *text, void *field) {
     (void)spec;
-    struct map_list *maps = field;
+
     const size_t digits = strspn(text, "0123456789");
     const bool is_numbered = digits > 0 && text[digits] == '=';
     const unsigned long object = is_numbered ? strtoul(text, NULL, 10) : 0;
     const char *path = is_numbered ? text + digits + 1 : text;
     if (object >= MAX_MAPS || path[0] == '\0')
         return "FILE, or N=FILE with N up to 255";
-    size_t i = 0;
-    while (i < maps->count && maps->files[i].object != object)
-        i++;
-    maps->files[i] = (struct tc_map_file){(uint32_t)object, path};
-    maps->count += i == maps->count;
+    ((struct map_files *)field)->paths[object] = path;
     return NULL;
+}
+
+const char *parse_negated_switch(const struct option_spec *spec, const char *text, void *field) {
+    const char *expected = parse_switch(spec, text, field);
+    *(bool *)field = !*(bool *)field;
+    return expected;
+}
+
+const char *parse_demangle(const struct option_spec *spec, const char *text, void *field) {
+    bool is_on;
+    const char *expected = parse_switch(spec, text, &is_on);
+    *(enum tc_names *)field =
+        is_on == (strcmp(spec->names, "demangle") == 0) ? TC_NAMES_FULL : TC_NAMES_MANGLED;
+    return expected;
+}
+
+const char *parse_statistic(const struct option_spec *spec, const char *text, void *field) {
+    static const char theirs[] = "none|count|min|med|90p|99p|max|sum|self|funcid|func";
+    static const char ours[] = "none|count|min|median|p90|p99|max|total|self|id|name";
+    const int position =
+        find_choice(theirs, text) >= 0 ? find_choice(theirs, text) : find_choice(ours, text);
+    const bool is_key = strcmp(spec->value, "KEY") == 0;
+    memcpy(field, &position, sizeof position);
+    if (position >= 0 && (is_key || position <= TC_STAT_SELF))
+        return NULL;
+    return is_key ? theirs + strlen("none|") : "none|count|min|med|90p|99p|max|sum|self";
+}
+
+const char *parse_order(const struct option_spec *spec, const char *text, void *field) {
+    const int position = find_choice("asc|dsc|ascending|desc", text);
+    *(enum tc_order *)field = position % 2 == 0 ? TC_ORDER_ASCENDING : TC_ORDER_DESCENDING;
+    return position < 0 ? spec->value : NULL;
+}
+
+const char *parse_percent(const struct option_spec *spec, const char *text, void *field) {
+    static const struct unit millionths[] = {{"", 1000000}, {"%", 1000000}, {0}};
+    (void)spec;
+    uint64_t value = 0;
+    const bool valid = read_quantity(text, millionths, &value);
+    *(struct threshold *)field = (struct threshold){true, (double)value / 1e6};
+    return valid ? NULL : "a percentage such as 10 or 2.5%";
 }

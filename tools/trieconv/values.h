@@ -4,13 +4,18 @@
 
 #include "command.h"
 
-parse_fn parse_text;      /* const char * */
-parse_fn parse_switch;    /* bool */
-parse_fn parse_choice;    /* an enum whose values are in the order of the spec's "a|b|c" */
-parse_fn parse_count;     /* uint64_t */
-parse_fn parse_positive;  /* uint64_t */
-parse_fn parse_duration;  /* uint64_t, nanoseconds */
-parse_fn parse_frequency; /* uint64_t, hertz */
-parse_fn parse_map;       /* struct map_list */
+parse_fn parse_text;           /* const char * */
+parse_fn parse_switch;         /* bool */
+parse_fn parse_choice;         /* an enum whose values are in the order of the spec's "a|b|c" */
+parse_fn parse_count;          /* uint64_t */
+parse_fn parse_positive;       /* uint64_t */
+parse_fn parse_duration;       /* uint64_t, nanoseconds */
+parse_fn parse_frequency;      /* uint64_t, hertz */
+parse_fn parse_map;            /* struct map_files */
+parse_fn parse_negated_switch; /* bool */
+parse_fn parse_demangle;       /* enum tc_names, for --demangle and --no-demangle */
+parse_fn parse_statistic;      /* enum tc_statistic */
+parse_fn parse_order;          /* enum tc_order */
+parse_fn parse_percent;        /* struct threshold */
 
 #endif

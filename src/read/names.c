@@ -1,0 +1,61 @@
+#include "read/names.h"
+
+#include "read/reader.h"
+#include "symbols/demangle.h"
+
+#include <inttypes.h>
+
+enum { FDR_OBJECTS = 16 };
+
+static bool has_high_object(const struct tc_trace *trace, uint32_t first, uint32_t step) {
+    for (uint32_t object = first; object < TC_OBJECT_COUNT; object += step)
+        if (trace->symbols.objects[object] != NULL)
+            return true;
+    return false;
+}
+
+uint32_t tc_scope_of(const struct tc_trace *trace, const struct tc_log *log) {
+    if (log->naming == TC_NAMED_BY_STORE)
+        return TC_SCOPE_STORE;
+    if (log->naming == TC_NAMED_BY_LOG)
+        return TC_SCOPE_FIRST_LOG + (uint32_t)(log - trace->logs.items);
+    const bool doubtful = log->reader == &tc_fdr_reader && has_high_object(trace, FDR_OBJECTS, 1);
+    return doubtful ? TC_SCOPE_DOUBTFUL_MAPS : TC_SCOPE_MAPS;
+}
+
+bool tc_id_is_in_doubt(const struct tc_trace *trace, struct tc_scoped_id id) {
+    return id.scope == TC_SCOPE_DOUBTFUL_MAPS &&
+           has_high_object(trace, tc_object_of(id.id) + FDR_OBJECTS, FDR_OBJECTS);
+}
+
+const struct tc_map_function *tc_id_in_maps(const struct tc_trace *trace, struct tc_scoped_id id) {
+    return id.scope == TC_SCOPE_STORE || tc_id_is_in_doubt(trace, id)
+               ? NULL
+               : tc_symbols_find(&trace->symbols, id.id);
+}
+
+const char *tc_id_symbol(const struct tc_trace *trace, struct tc_scoped_id id) {
+    const struct tc_map_function *function = tc_id_in_maps(trace, id);
+    if (function != NULL && function->symbol != NULL && function->symbol[0] != '\0')
+        return function->symbol;
+    if (id.scope == TC_SCOPE_STORE)
+        return trace->store.names.items[id.id - 1];
+    if (id.scope < TC_SCOPE_FIRST_LOG)
+        return NULL;
+    const struct tc_log *log = &trace->logs.items[id.scope - TC_SCOPE_FIRST_LOG];
+    const struct tc_entry *own = tc_table_find(&log->own_names, &id.id, sizeof id.id);
+    return own != NULL ? trace->store.names.items[own->value - 1] : NULL;
+}
+
+void tc_id_name(const struct tc_trace *trace, struct tc_scoped_id id, enum tc_names style,
+                struct tc_output *name) {
+    const char *symbol = tc_id_symbol(trace, id);
+    tc_output_truncate(name, 0);
+    if (symbol != NULL) {
+        tc_demangle(symbol, style, name);
+        return;
+    }
+    tc_output_format(name, "#%" PRIu32, tc_number_in_object(id.id));
+    if (tc_object_of(id.id) != 0)
+        tc_output_format(name, "@object%" PRIu32, tc_object_of(id.id));
+}

@@ -1,0 +1,31 @@
+/* Where the name of a logged function comes from. Logs whose ids mean the same share a scope. */
+#ifndef TC_READ_NAMES_H
+#define TC_READ_NAMES_H
+
+#include "read/trace.h"
+
+enum tc_scope {
+    TC_SCOPE_MAPS,
+    /* FDR keeps four bits of an object's number, so with a map for object 17, object 1 is in doubt.
+     */
+    TC_SCOPE_DOUBTFUL_MAPS,
+    TC_SCOPE_STORE,
+    TC_SCOPE_FIRST_LOG, /* and on: that log's own names, behind the maps' */
+};
+
+struct tc_scoped_id {
+    uint32_t scope, id;
+};
+
+uint32_t tc_scope_of(const struct tc_trace *trace, const struct tc_log *log);
+
+bool tc_id_is_in_doubt(const struct tc_trace *trace, struct tc_scoped_id id);
+/* NULL if no map has the function. */
+const struct tc_map_function *tc_id_in_maps(const struct tc_trace *trace, struct tc_scoped_id id);
+/* NULL if it has none. */
+const char *tc_id_symbol(const struct tc_trace *trace, struct tc_scoped_id id);
+/* Replaces what a memory output holds by the function's name, or by "#7" or "#7@object2". */
+void tc_id_name(const struct tc_trace *trace, struct tc_scoped_id id, enum tc_names style,
+                struct tc_output *name);
+
+#endif

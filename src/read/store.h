@@ -1,0 +1,28 @@
+/* Where readers of text formats put what they have parsed, so that it is parsed once and never held
+ * in memory: a temporary file for events, and one copy of each name. The logs of a trace share it,
+ * from any thread. */
+#ifndef TC_READ_STORE_H
+#define TC_READ_STORE_H
+
+#include "base/input.h"
+#include "base/table.h"
+
+#include <pthread.h>
+
+struct tc_store {
+    pthread_mutex_t mutex;
+    struct tc_input spool; /* opened on first use */
+    struct tc_table numbers;
+    TC_VECTOR(const char *) names; /* number 1 first */
+};
+
+void tc_store_init(struct tc_store *store);
+void tc_store_deinit(struct tc_store *store);
+
+enum tc_status tc_store_append(struct tc_store *store, const void *bytes, size_t size,
+                               uint64_t *offset, struct tc_error *err);
+/* Numbers names from 1. */
+enum tc_status tc_store_name(struct tc_store *store, const char *name, size_t size,
+                             uint32_t *number, struct tc_error *err);
+
+#endif

@@ -1,0 +1,20 @@
+/* What the readers of ELF files share. */
+#ifndef TC_SYMBOLS_ELF_FILE_H
+#define TC_SYMBOLS_ELF_FILE_H
+
+#include "symbols/map.h"
+
+#include <gelf.h>
+
+#define TC_SLED_SECTION "xray_instr_map"
+
+/* Starts libelf on the file's open input. */
+enum tc_status tc_elf_file_begin(struct tc_elf_file *file, GElf_Ehdr *header, struct tc_error *err);
+/* NULL if there is no such section. */
+Elf_Scn *tc_elf_find_section(Elf *elf, const char *name, GElf_Shdr *header);
+
+/* Opens `map->debug`: the file given, or else one that the binary names by build id or debug link,
+ * if it is where debuggers look. Either must prove to be the binary's. */
+enum tc_status tc_elf_open_debug_file(struct tc_map *map, const char *given, struct tc_error *err);
+
+#endif

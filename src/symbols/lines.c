@@ -1,0 +1,102 @@
+#include "symbols/lines.h"
+
+#include <elfutils/libdw.h>
+
+/* Some code of a compilation unit. Clang writes no .debug_aranges, which libdw would look in. */
+struct range {
+    uint64_t start, end;
+    Dwarf_Die unit;
+};
+
+struct tc_lines {
+    Dwarf *dwarf;
+    TC_VECTOR(struct range) ranges;
+};
+
+static int compare_ranges(const void *first, const void *second) {
+    const struct range *a = first;
+    const struct range *b = second;
+    return tc_compare(a->start, b->start);
+}
+
+static int compare_to_range(const void *key, const void *element) {
+    const uint64_t address = *(const uint64_t *)key;
+    const struct range *range = element;
+    return (address >= range->end) - (address < range->start);
+}
+
+static enum tc_status list_ranges(struct tc_lines *self, struct tc_error *err) {
+    struct range range;
+    for (Dwarf_CU *unit = NULL;
+         dwarf_get_units(self->dwarf, unit, &unit, NULL, NULL, &range.unit, NULL) == 0;) {
+        Dwarf_Addr base;
+        for (ptrdiff_t at = 0;
+             (at = dwarf_ranges(&range.unit, at, &base, &range.start, &range.end)) > 0;)
+            if (range.start != 0) /* or the linker dropped the code */
+                TC_TRY(TC_PUSH(&self->ranges, range, err));
+    }
+    TC_SORT(&self->ranges, compare_ranges);
+    return TC_OK;
+}
+
+enum tc_status tc_lines_create(const struct tc_map *map, struct tc_lines **lines,
+                               struct tc_error *err) {
+    struct tc_lines *self = calloc(1, sizeof *self);
+    if (self == NULL)
+        return TC_FAIL_NOMEM(err);
+    const struct tc_elf_file *file = map->debug.elf != NULL ? &map->debug : &map->binary;
+    self->dwarf = file->elf != NULL ? dwarf_begin(file->input.descriptor, DWARF_C_READ) : NULL;
+    const enum tc_status status = self->dwarf != NULL ? list_ranges(self, err) : TC_OK;
+    if (status == TC_OK)
+        *lines = self;
+    else
+        tc_lines_destroy(self);
+    return status;
+}
+
+void tc_lines_destroy(struct tc_lines *lines) {
+    if (lines == NULL)
+        return;
+    dwarf_end(lines->dwarf);
+    free(lines->ranges.items);
+    free(lines);
+}
+
+static uint64_t address_of(Dwarf_Lines *rows, size_t index) {
+    Dwarf_Addr address = 0;
+    dwarf_lineaddr(dwarf_onesrcline(rows, index), &address);
+    return address;
+}
+
+/* The first row from the address on that has a line: a prologue's often has none. */
+struct tc_location tc_lines_find(const struct tc_lines *lines, uint64_t address) {
+    struct range *range = lines->ranges.count == 0
+                              ? NULL
+                              : bsearch(&address, lines->ranges.items, lines->ranges.count,
+                                        sizeof *range, compare_to_range);
+    Dwarf_Lines *rows;
+    size_t count;
+    if (range == NULL || dwarf_getsrclines(&range->unit, &rows, &count) != 0)
+        return (struct tc_location){0};
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (address_of(rows, middle) < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < count && address_of(rows, low) < range->end; low++) {
+        Dwarf_Line *row = dwarf_onesrcline(rows, low);
+        int line = 0;
+        int column = 0;
+        bool ends_sequence = true;
+        dwarf_lineno(row, &line);
+        dwarf_linecol(row, &column);
+        dwarf_lineendsequence(row, &ends_sequence);
+        if (line != 0 && !ends_sequence)
+            return (struct tc_location){dwarf_linesrc(row, NULL, NULL), (uint32_t)line,
+                                        (uint32_t)column};
+    }
+    return (struct tc_location){0};
+}

@@ -1,0 +1,38 @@
+/* Exact percentiles in little memory: a count for each distinct duration. Durations repeat, since n
+ * different ones take at least n * n / 2 nanoseconds. All zero is empty. */
+#ifndef TC_TRIE_HISTOGRAM_H
+#define TC_TRIE_HISTOGRAM_H
+
+#include "base/common.h"
+
+#include <trieconv/trie.h>
+
+struct tc_bin {
+    uint64_t ns, count; /* a count of 0 is an empty slot */
+};
+
+struct tc_histogram {
+    struct tc_bin *bins; /* open-addressed */
+    uint32_t mask, used;
+};
+
+/* As a payload it holds the calls that are not partial. */
+extern const struct tc_payload_ops tc_histogram_payload;
+
+void tc_histogram_deinit(struct tc_histogram *histogram);
+
+enum tc_status tc_histogram_add(struct tc_histogram *histogram, uint64_t ns, uint64_t count,
+                                struct tc_error *err);
+enum tc_status tc_histogram_merge(struct tc_histogram *into, const struct tc_histogram *from,
+                                  struct tc_error *err);
+
+/* Of n sorted durations, percentile p is the one at index floor(n * p / 100). */
+struct tc_percentiles {
+    bool known; /* there was a duration */
+    uint64_t min_ns, median_ns, p90_ns, p99_ns, max_ns;
+};
+
+/* Leaves the histogram empty. */
+struct tc_percentiles tc_histogram_take_percentiles(struct tc_histogram *histogram);
+
+#endif

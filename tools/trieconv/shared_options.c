@@ -1,0 +1,72 @@
+/* The options that several commands have. */
+#include "options.h"
+#include "values.h"
+
+#define NAME_OPTIONS                                                                               \
+    {"names", "full|short|mangled", parse_choice, FIELD(options.names),                            \
+     "short drops template arguments and parameters"},                                             \
+        {"demangle", NULL, parse_demangle, FIELD(options.names), NULL},                            \
+        {"no-demangle", NULL, parse_demangle, FIELD(options.names), NULL}, {                       \
+        "debug-file", "[N=]FILE", parse_map, FIELD(debug_files),                                   \
+            "a stripped program's symbols and lines"                                               \
+    }
+
+const struct option_spec format_options[] = {
+    {"f|format|output-format", "FORMAT", parse_text, FIELD(format), "one of the formats above"},
+    {0},
+};
+
+const struct option_spec name_options[] = {NAME_OPTIONS, {0}};
+
+const struct option_spec log_options[] = {
+    {"m|instr-map|instr_map", "[N=]FILE", parse_map, FIELD(maps[0]),
+     "the traced program or its map; N= for shared object N"},
+    NAME_OPTIONS,
+    {"frequency", "HZ", parse_frequency, FIELD(frequency_hz),
+     "the clock's frequency, where the log's is wrong"},
+    {"strict", NULL, parse_switch, FIELD(options.strict), "fail rather than repair a log"},
+    {"j|jobs", "N", parse_positive, FIELD(jobs), "threads to work with (default: one per core)"},
+    {"k|keep-going|d|deduce-sibling-calls", NULL, parse_switch, FIELD(llvm.ignored), NULL},
+    {0},
+};
+
+const struct option_spec side_options[] = {
+    {"m1|instr-map-1", "[N=]FILE", parse_map, FIELD(maps[1]), "-m for A alone"},
+    {"m2|instr-map-2", "[N=]FILE", parse_map, FIELD(maps[2]), "-m for B alone"},
+    {"k1|k2|keep-going-1|keep-going-2|d1|d2|deduce-sibling-calls-1|deduce-sibling-calls-2", NULL,
+     parse_switch, FIELD(llvm.ignored), NULL},
+    {0},
+};
+
+const struct option_spec stack_options[] = {
+    {"merge-threads", NULL, parse_switch, FIELD(options.merge_threads),
+     "add up the stacks of all threads"},
+    {"weight", "time|count", parse_choice, FIELD(options.weight),
+     "weigh a stack by self nanoseconds or by calls"},
+    {0},
+};
+
+const struct option_spec width_options[] = {
+    {"width", "N", parse_positive, FIELD(width), "fit text to N columns (default: the terminal)"},
+    {0},
+};
+
+const struct option_spec graph_options[] = {
+    {"e|edge-label", "STATISTIC", parse_statistic, FIELD(options.edges.label),
+     "none, count, min, med, 90p, 99p, max, sum or self"},
+    {"v|vertex-label", "STATISTIC", parse_statistic, FIELD(options.vertices.label), "likewise"},
+    {"c|color-edges|edge-color", "STATISTIC", parse_statistic, FIELD(options.edges.color),
+     "likewise"},
+    {"b|color-vertices|vertex-color", "STATISTIC", parse_statistic, FIELD(options.vertices.color),
+     "likewise"},
+    {"t|vertex-label-trun", "N", parse_positive, FIELD(options.name_columns),
+     "cut names after N columns, not 40"},
+    {0},
+};
+
+const struct option_spec output_options[] = {
+    {"o|output", "FILE", parse_text, FIELD(output), "write here; .gz or .zst compresses"},
+    {"q|quiet", NULL, parse_switch, FIELD(quiet), "no notices and no progress"},
+    {"h|help", NULL, parse_switch, FIELD(help), "show this help"},
+    {0},
+};
