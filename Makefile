@@ -116,8 +116,7 @@ install: all
 	install -D -m 644 -t '$(DESTDIR)$(INCLUDEDIR)/trieconv' include/trieconv/*.h
 	install -d '$(DESTDIR)$(LIBDIR)/pkgconfig'
 	sed -e 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@VERSION@|$(VERSION)|' \
-		-e 's|@LIBRARIES@|$(LIBRARIES)|' tools/trieconv.pc.in \
-		> '$(DESTDIR)$(LIBDIR)/pkgconfig/trieconv.pc'
+		tools/trieconv.pc.in > '$(DESTDIR)$(LIBDIR)/pkgconfig/trieconv.pc'
 
 uninstall:
 	rm -f '$(DESTDIR)$(BINDIR)/trieconv' '$(DESTDIR)$(LIBDIR)'/libtrieconv.* \

@@ -1,5 +1,6 @@
 /* Link this into an instrumented program, before its other objects, to record with XRay's flight
- * data recorder whenever the environment has XRAY_FDR_OPTIONS. XRay cannot start that mode alone.
+ * data recorder whenever the environment has XRAY_FDR_OPTIONS, or in profiling mode whenever it has
+ * XRAY_PROFILING_OPTIONS. XRay cannot start these modes alone.
  */
 #include <stdlib.h>
 
@@ -17,12 +18,12 @@ static void stop(void) {
 }
 
 __attribute__((constructor)) static void start(void) {
-    const char *config = getenv("XRAY_FDR_OPTIONS");
-    if (config == NULL)
+    const char *mode = getenv("XRAY_FDR_OPTIONS") != NULL ? "xray-fdr" : "xray-profiling";
+    if (getenv("XRAY_FDR_OPTIONS") == NULL && getenv("XRAY_PROFILING_OPTIONS") == NULL)
         return;
-    if (__xray_log_select_mode("xray-fdr") != 0)
+    if (__xray_log_select_mode(mode) != 0)
         abort();
-    __xray_log_init_mode("xray-fdr", config);
+    __xray_log_init_mode(mode, ""); /* each mode reads its own variable */
     __xray_patch();
     atexit(stop);
 }

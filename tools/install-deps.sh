@@ -5,7 +5,7 @@ set -eu
 
 packages="gcc libc6-dev make libdw-dev libelf-dev libiberty-dev libyaml-dev libzstd-dev uthash-dev zlib1g-dev"
 flamegraph="libdevel-nytprof-perl"
-unit="libcriterion-dev libyajl-dev zstd bsdutils"
+unit="libcriterion-dev libyajl-dev bsdutils jq time zstd"
 xray="clang-22 libclang-rt-22-dev llvm-22 g++"
 
 for goal; do

@@ -20,8 +20,11 @@ struct tc_instant {
 /* Lent until the formatter returns. Steps name nodes of the thread's trie in the profile. */
 struct tc_chunk {
     const struct tc_thread *thread;
-    size_t stacks;    /* index for tc_profile_stacks */
-    bool first, last; /* of the thread; such a chunk may hold no steps */
+    size_t stacks;         /* index for tc_profile_stacks */
+    bool first, last;      /* of the thread; such a chunk may hold no steps */
+    size_t threads_before; /* in this timeline */
+    uint64_t steps_before; /* of the thread */
+    uint64_t previous_ns;  /* when the last of those happened, or 0 */
     const struct tc_step *steps;
     size_t step_count;
     const uint64_t *arguments;

@@ -81,17 +81,29 @@ enum tc_status tc_output_create_descriptor(int descriptor, const char *name, str
     return tc_output_create(&file_ops, file, BUFFER_BYTES, out, err);
 }
 
-/* `old` describes the file to be replaced, if any: its links and permissions are respected. */
+/* Where the name's symbolic links lead, whether or not a file is there. NULL when memory runs out.
+ * stat has shown that they end. */
+static const char *follow_links(struct file *file) {
+    const char *path = file->name;
+    char link[PATH_MAX];
+    for (ssize_t size; path != NULL && (size = readlink(path, link, sizeof link)) > 0;)
+        path = tc_arena_format(&file->strings, "%.*s%.*s",
+                               link[0] == '/' ? 0 : (int)(basename(path) - path), path, (int)size,
+                               link);
+    return path;
+}
+
+/* `old` describes the file to be replaced, if any: its permissions are respected. */
 static enum tc_status open_beside(struct file *file, const struct stat *old, struct tc_error *err) {
-    char resolved[PATH_MAX];
-    if (old != NULL && (access(file->name, W_OK) != 0 || realpath(file->name, resolved) == NULL))
+    if (old != NULL && access(file->name, W_OK) != 0)
         return fail_to_write(file, err);
-    const char *target = old != NULL ? resolved : file->name;
+    const char *target = file->target = follow_links(file);
+    if (target == NULL)
+        return TC_FAIL_NOMEM(err);
     const int directory_size = (int)(basename(target) - target);
     const char *temporary = tc_arena_format(&file->strings, "%.*s.trieconv-%08" PRIx32 ".part",
                                             directory_size, target, arc4random());
-    file->target = tc_arena_copy(&file->strings, target, strlen(target));
-    if (temporary == NULL || file->target == NULL)
+    if (temporary == NULL)
         return TC_FAIL_NOMEM(err);
     const mode_t mode = old != NULL ? old->st_mode & ACCESSPERMS : DEFFILEMODE;
     file->descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);

@@ -81,9 +81,15 @@ TC_INLINE struct tc_basic_record tc_basic_parse(const uint8_t *bytes, bool big_e
 
 enum tc_status tc_basic_index(struct tc_log *log, const struct tc_work *work, struct tc_error *err);
 
-/* Rule 8. Each of `seams` is an offset at which one thread's record is followed by what may be the
- * first of a child process; the list is in file order. */
-enum tc_status tc_basic_drop_forked_repeats(struct tc_log *log, const uint64_t *seams, size_t count,
-                                            struct tc_error *err);
+/* A record that may begin a repeat: its thread's time does not advance there. */
+struct tc_restart {
+    uint64_t offset;
+    uint64_t log_start; /* of the concatenated log that it is in */
+    bool steps_back; /* or else time stands still, and another process's record comes before it */
+};
+
+/* Rule 8. `restarts` are in file order. */
+enum tc_status tc_basic_drop_forked_repeats(struct tc_log *log, const struct tc_restart *restarts,
+                                            size_t count, struct tc_error *err);
 
 #endif

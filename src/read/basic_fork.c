@@ -1,12 +1,12 @@
 /* Rule 8 for basic mode. A forked child inherits its parent's unflushed records P, and writes them
- * before its own, C. The parent writes P too, earlier or later:
+ * before its own, C, if it has any. The parent writes P too, earlier or later:
  *
  *     A P C P B      or      A P B P C       (A and B: the parent's other records)
  *
- * Where C starts, the seam, we look for another copy of the record before it, and grow the match
- * backwards. Equal records alone prove nothing, since clocks can be coarse; so the later copy must
- * also begin where a flush can: after another thread's record, or where time steps back. The
- * child's copy is then cut out of the parent's segments.
+ * The later copy begins at a restart. There we look for an earlier copy of the same record, grow
+ * the match forwards, and cut it out of the thread's segments. Equal records alone prove nothing,
+ * since clocks can be coarse: either time has stepped back to them, or a child stands between the
+ * copies.
  */
 #include "read/basic.h"
 
@@ -14,7 +14,7 @@ enum {
     RECORD = TC_BASIC_RECORD_BYTES,
     COMPARE_BYTES = 128 * RECORD,
     FILTER_BITS = 16,
-    MAX_TRIES = 1024, /* copies tried for one seam */
+    MAX_TRIES = 1024, /* copies tried for one restart */
     NO_COPY = 0,
 };
 
@@ -22,16 +22,16 @@ struct range {
     uint64_t start, end;
 };
 
-/* A record that equals the one before some seam. */
+/* A record that equals the one at some restart. */
 struct copy {
-    uint64_t end;
-    size_t earlier; /* 1 + index of the previous copy of the same record, or NO_COPY */
+    uint64_t offset;
+    size_t later; /* 1 + index of the next copy of the same record, or NO_COPY */
 };
 
 struct repeats {
     struct tc_log *log;
     struct tc_window window;
-    struct tc_table latest_copies; /* by a record's bytes, in the form of `earlier` */
+    struct tc_table first_copies; /* by a record's bytes, in the form of `later` */
     TC_VECTOR(struct copy) copies;
     TC_VECTOR(struct range) dropped; /* in file order */
     bool *is_parent;                 /* by thread number */
@@ -52,12 +52,12 @@ static size_t filter_slot(const uint8_t *bytes) {
                     (64 - FILTER_BITS));
 }
 
-static enum tc_status note_seam(struct repeats *self, uint64_t seam, struct tc_error *err) {
+static enum tc_status note_restart(struct repeats *self, uint64_t offset, struct tc_error *err) {
     uint8_t bytes[RECORD];
     struct tc_entry *entry;
     struct tc_log_thread *parent;
-    TC_TRY(tc_input_read(&self->log->input, seam - RECORD, bytes, RECORD, err));
-    TC_TRY(tc_table_intern(&self->latest_copies, bytes, RECORD, NO_COPY, &entry, err));
+    TC_TRY(tc_input_read(&self->log->input, offset, bytes, RECORD, err));
+    TC_TRY(tc_table_intern(&self->first_copies, bytes, RECORD, NO_COPY, &entry, err));
     self->filter[filter_slot(bytes)] = true;
     TC_TRY(tc_log_thread(self->log, tc_basic_thread_id(parse(self, bytes).thread), &parent, err));
     self->is_parent[parent - self->log->threads.items] = true;
@@ -74,12 +74,30 @@ static enum tc_status find_copies(struct repeats *self, uint64_t thread,
         window->next += RECORD;
         if (!self->filter[filter_slot(bytes)] || !belongs_to(parse(self, bytes), thread))
             continue;
-        struct tc_entry *latest = tc_table_find(&self->latest_copies, bytes, RECORD);
-        if (latest == NULL)
-            continue;
-        const struct copy copy = {tc_window_offset(window), latest->value};
-        TC_TRY(TC_PUSH(&self->copies, copy, err));
-        latest->value = self->copies.count;
+        if (tc_table_find(&self->first_copies, bytes, RECORD) != NULL)
+            TC_TRY(TC_PUSH(&self->copies,
+                           ((struct copy){tc_window_offset(window) - RECORD, NO_COPY}), err));
+    }
+    return TC_OK;
+}
+
+/* The list of a record's copies, or NULL if the file has changed. */
+static enum tc_status copies_of(const struct repeats *self, uint64_t offset,
+                                struct tc_entry **first, struct tc_error *err) {
+    uint8_t bytes[RECORD];
+    TC_TRY(tc_input_read(&self->log->input, offset, bytes, RECORD, err));
+    *first = tc_table_find(&self->first_copies, bytes, RECORD);
+    return TC_OK;
+}
+
+static enum tc_status link_copies(struct repeats *self, struct tc_error *err) {
+    for (size_t i = self->copies.count; i-- > 0;) {
+        struct tc_entry *first;
+        TC_TRY(copies_of(self, self->copies.items[i].offset, &first, err));
+        if (first != NULL) {
+            self->copies.items[i].later = first->value;
+            first->value = i + 1;
+        }
     }
     return TC_OK;
 }
@@ -97,71 +115,66 @@ static size_t first_dropped_after(const struct repeats *self, uint64_t offset) {
     return low;
 }
 
-static bool was_dropped(const struct repeats *self, uint64_t offset) {
-    const size_t i = first_dropped_after(self, offset);
-    return i < self->dropped.count && self->dropped.items[i].start <= offset;
-}
-
-/* How many bytes of `thread`'s records before `earlier` equal those before `later`. */
-static enum tc_status match_backwards(const struct repeats *self, uint64_t thread, uint64_t earlier,
-                                      uint64_t later, uint64_t *size, struct tc_error *err) {
-    const uint64_t most = tc_min(later - earlier, earlier - TC_XRAY_HEADER_BYTES);
+/* Advances `size` over the bytes from `earlier` on that equal those from `later` on and are of the
+ * same thread as the first, to `most` at most.  */
+static enum tc_status match(const struct repeats *self, uint64_t earlier, uint64_t later,
+                            uint64_t most, uint64_t *size, struct tc_error *err) {
     uint8_t a[COMPARE_BYTES];
     uint8_t b[COMPARE_BYTES];
-    for (*size = 0; *size < most;) {
-        size_t left = tc_min(most - *size, COMPARE_BYTES);
-        TC_TRY(tc_input_read(&self->log->input, earlier - *size - left, a, left, err));
-        TC_TRY(tc_input_read(&self->log->input, later - *size - left, b, left, err));
-        for (; left > 0; left -= RECORD, *size += RECORD)
-            if (memcmp(a + left - RECORD, b + left - RECORD, RECORD) != 0 ||
-                !belongs_to(parse(self, a + left - RECORD), thread))
+    const uint64_t start = *size;
+    uint64_t thread = 0;
+    most = tc_min(most, tc_min(later - earlier, (self->log->input.size - later) / RECORD * RECORD));
+    while (*size < most) {
+        const size_t count = tc_min(most - *size, COMPARE_BYTES);
+        TC_TRY(tc_input_read(&self->log->input, earlier + *size, a, count, err));
+        TC_TRY(tc_input_read(&self->log->input, later + *size, b, count, err));
+        thread = *size == start ? parse(self, a).thread : thread;
+        for (size_t at = 0; at < count; at += RECORD, *size += RECORD)
+            if (memcmp(a + at, b + at, RECORD) != 0 || !belongs_to(parse(self, a + at), thread))
                 return TC_OK;
     }
     return TC_OK;
 }
 
-/* Whether a flush shows at `offset`, where a record of some thread starts. */
-static enum tc_status shows_flush(const struct repeats *self, uint64_t offset, bool *shows,
-                                  struct tc_error *err) {
-    uint8_t bytes[3][RECORD]; /* an argument has no time, so the record before it is needed too */
-    const size_t before = offset > TC_XRAY_HEADER_BYTES ? 2 : 1;
-    TC_TRY(tc_input_read(&self->log->input, offset - before * RECORD, bytes[2 - before],
-                         (before + 1) * RECORD, err));
-    const struct tc_basic_record first = parse(self, bytes[2]);
-    struct tc_basic_record last = parse(self, bytes[1]);
-    if (before == 2 && last.type == TC_BASIC_ARGUMENT && last.thread == first.thread)
-        last = parse(self, bytes[0]);
-    *shows = !belongs_to(last, first.thread) || last.event.ticks > first.event.ticks;
+/* Whether the record before `offset` and the one at it are of different processes. */
+static enum tc_status is_seam(const struct repeats *self, uint64_t offset, bool *seam,
+                              struct tc_error *err) {
+    uint8_t bytes[2 * RECORD];
+    TC_TRY(tc_input_read(&self->log->input, offset - RECORD, bytes, sizeof bytes, err));
+    *seam = tc_basic_thread_id(parse(self, bytes).thread).pid !=
+            tc_basic_thread_id(parse(self, bytes + RECORD).thread).pid;
     return TC_OK;
 }
 
-static enum tc_status drop_repeat(struct repeats *self, uint64_t seam, struct tc_error *err) {
-    uint8_t bytes[RECORD];
-    TC_TRY(tc_input_read(&self->log->input, seam - RECORD, bytes, RECORD, err));
-    const uint64_t thread = parse(self, bytes).thread;
-    const struct tc_entry *latest = tc_table_find(&self->latest_copies, bytes, RECORD);
+static enum tc_status drop_repeat(struct repeats *self, const struct tc_restart *restart,
+                                  struct tc_error *err) {
+    struct tc_entry *first;
+    TC_TRY(copies_of(self, restart->offset, &first, err));
     uint64_t longest = 0;
-    bool whole = false;
-    size_t next = latest != NULL ? latest->value : NO_COPY;
-    for (int tries = 0; next != NO_COPY && !whole && tries < MAX_TRIES; tries++) {
-        const uint64_t end = self->copies.items[next - 1].end;
-        next = self->copies.items[next - 1].earlier;
-        if (end == seam || was_dropped(self, end - RECORD))
+    size_t next = first != NULL ? first->value : NO_COPY;
+    for (int tries = 0; next != NO_COPY && tries < MAX_TRIES; tries++) {
+        const uint64_t earlier = self->copies.items[next - 1].offset;
+        next = earlier < restart->offset ? self->copies.items[next - 1].later : NO_COPY;
+        if (earlier >= restart->offset || earlier < restart->log_start)
             continue;
-        uint64_t size;
-        bool is_repeat = false;
-        TC_TRY(match_backwards(self, thread, tc_min(end, seam), tc_max(end, seam), &size, err));
-        if (size > longest)
-            TC_TRY(shows_flush(self, tc_max(end, seam) - size, &is_repeat, err));
-        if (is_repeat) {
-            longest = size;
-            TC_TRY(shows_flush(self, seam - size, &whole, err));
-        }
+        uint64_t size = longest; /* one record tells whether this copy can be longer */
+        TC_TRY(match(self, earlier, restart->offset, longest + RECORD, &size, err));
+        if (size == longest)
+            continue;
+        size = 0;
+        bool is_repeat = restart->steps_back;
+        TC_TRY(match(self, earlier, restart->offset, UINT64_MAX, &size, err));
+        if (!is_repeat)
+            TC_TRY(is_seam(self, earlier + size, &is_repeat, err));
+        longest = is_repeat ? tc_max(longest, size) : longest;
     }
-    if (longest == 0)
+    const bool is_inside_last = self->dropped.count > 0 &&
+                                self->dropped.items[self->dropped.count - 1].end > restart->offset;
+    if (longest == 0 || is_inside_last)
         return TC_OK;
     self->log->repairs.counts[TC_REPAIR_REPEAT]++;
-    return TC_PUSH(&self->dropped, ((struct range){seam - longest, seam}), err);
+    return TC_PUSH(&self->dropped, ((struct range){restart->offset, restart->offset + longest}),
+                   err);
 }
 
 static enum tc_status keep_rest(const struct repeats *self, struct tc_log_thread *thread,
@@ -191,39 +204,40 @@ static enum tc_status cut_out_repeats(const struct repeats *self, struct tc_log_
     return status;
 }
 
-static enum tc_status drop_repeats(struct repeats *self, const uint64_t *seams, size_t count,
-                                   struct tc_error *err) {
+static enum tc_status drop_repeats(struct repeats *self, const struct tc_restart *restarts,
+                                   size_t count, struct tc_error *err) {
     struct tc_log *log = self->log;
     for (size_t i = 0; i < count; i++)
-        TC_TRY(note_seam(self, seams[i], err));
+        TC_TRY(note_restart(self, restarts[i].offset, err));
     for (size_t i = 0; i < log->threads.count; i++) {
         const struct tc_log_thread *thread = &log->threads.items[i];
         for (size_t j = 0; self->is_parent[i] && j < thread->segments.count; j++)
             TC_TRY(find_copies(self, tc_basic_thread_key(thread->id), &thread->segments.items[j],
                                err));
     }
+    TC_TRY(link_copies(self, err));
     for (size_t i = 0; i < count; i++)
-        TC_TRY(drop_repeat(self, seams[i], err));
+        TC_TRY(drop_repeat(self, &restarts[i], err));
     for (size_t i = 0; i < log->threads.count; i++)
         if (self->is_parent[i])
             TC_TRY(cut_out_repeats(self, &log->threads.items[i], err));
     return TC_OK;
 }
 
-enum tc_status tc_basic_drop_forked_repeats(struct tc_log *log, const uint64_t *seams, size_t count,
-                                            struct tc_error *err) {
+enum tc_status tc_basic_drop_forked_repeats(struct tc_log *log, const struct tc_restart *restarts,
+                                            size_t count, struct tc_error *err) {
     if (count == 0)
         return TC_OK;
     struct repeats *self = calloc(1, sizeof *self);
     if (self == NULL)
         return TC_FAIL_NOMEM(err);
     self->log = log;
-    /* Room for a new thread at each seam, which only a log that changes under us can bring. */
+    /* Room for a new thread at each restart, which only a log that changes under us can bring. */
     self->is_parent = calloc(log->threads.count + count, sizeof *self->is_parent);
     const enum tc_status status =
-        self->is_parent == NULL ? TC_FAIL_NOMEM(err) : drop_repeats(self, seams, count, err);
+        self->is_parent == NULL ? TC_FAIL_NOMEM(err) : drop_repeats(self, restarts, count, err);
     tc_window_deinit(&self->window);
-    tc_table_deinit(&self->latest_copies);
+    tc_table_deinit(&self->first_copies);
     free(self->copies.items);
     free(self->dropped.items);
     free(self->is_parent);

@@ -12,15 +12,17 @@ enum {
     /* The index may have this many segments, and one more for each half buffer of the log. */
     FREE_SEGMENTS = 1 << 19,
     LEAST_TICKS_PER_RECORD = 8,
+    MAX_RESTARTS = 1 << 17, /* more than this come from skewed clocks, not from forks */
 };
 
+/* Records of one thread in which time never steps back, or something else. */
 struct run {
+    enum { RECORDS, DAMAGE, APPENDED_HEADER } kind;
+    uint32_t size;
     uint64_t offset;
     uint64_t thread;
-    uint64_t first_ticks;
-    uint32_t size;
-    bool damaged;
-    bool starts_with_argument;
+    uint64_t first_ticks, last_ticks;
+    bool starts_with_argument; /* and so has no first time */
 };
 
 struct scanner {
@@ -39,27 +41,29 @@ struct index {
     uint64_t damage_bytes; /* of the damage that `previous` ends */
     uint64_t lost_bytes;   /* of all damage so far that could hold a whole buffer */
     size_t segment_count;
-    TC_VECTOR(uint64_t) seams;
+    uint64_t log_start;
+    TC_VECTOR(struct tc_restart) restarts;
 };
 
-/* Returns the end of the function records of `thread` that start at `bytes`. */
-TC_INLINE const uint8_t *skip_run(const uint8_t *bytes, const uint8_t *end, uint64_t thread,
-                                  bool big_endian, uint64_t key_mask) {
-    while (bytes < end && TC_LIKELY(tc_basic_is_function_of(bytes, thread, big_endian, key_mask)))
-        bytes += TC_BASIC_RECORD_BYTES;
+/* Returns the end of the run's function records that start at `bytes`. */
+TC_INLINE const uint8_t *extend_run(const uint8_t *bytes, const uint8_t *end, struct run *run,
+                                    bool big_endian, uint64_t key_mask) {
+    const uint64_t thread = run->thread;
+    uint64_t ticks = run->last_ticks;
+    for (; bytes < end; bytes += TC_BASIC_RECORD_BYTES) {
+        const uint64_t next = tc_load64(bytes + 8, big_endian);
+        if (TC_UNLIKELY(!tc_basic_is_function_of(bytes, thread, big_endian, key_mask) ||
+                        next < ticks))
+            break;
+        ticks = next;
+    }
+    run->last_ticks = ticks;
     return bytes;
 }
 
-static enum tc_status add_run(struct scanner *scanner, struct run run, struct tc_error *err) {
-    if (scanner->runs.count > 0) {
-        struct run *last = &scanner->runs.items[scanner->runs.count - 1];
-        if (last->offset + last->size == run.offset && last->damaged == run.damaged &&
-            last->thread == run.thread) {
-            last->size += run.size;
-            return TC_OK;
-        }
-    }
-    return TC_PUSH(&scanner->runs, run, err);
+static bool continues(const struct run *last, const struct run *run) {
+    return last->kind == run->kind && last->thread == run->thread &&
+           (run->starts_with_argument || run->first_ticks >= last->last_ticks);
 }
 
 static enum tc_status scan_run(struct scanner *scanner, const struct tc_xray_header *header,
@@ -69,24 +73,26 @@ static enum tc_status scan_run(struct scanner *scanner, const struct tc_xray_hea
     const uint64_t key_mask = tc_basic_key_mask(header);
     const uint8_t *first = window->next;
     const struct tc_basic_record record = tc_basic_parse(first, header->big_endian, key_mask);
-    struct run run = {.offset = tc_window_offset(window),
-                      .thread = record.thread,
-                      .first_ticks = record.event.ticks,
-                      .damaged = record.type == TC_BASIC_DAMAGED,
-                      .starts_with_argument = record.type == TC_BASIC_ARGUMENT};
-    window->next += TC_BASIC_RECORD_BYTES;
-    if (run.damaged) {
+    const uint64_t ticks = record.type == TC_BASIC_FUNCTION ? record.event.ticks : 0;
+    struct run start = {RECORDS, 0,     tc_window_offset(window),        record.thread,
+                        ticks,   ticks, record.type == TC_BASIC_ARGUMENT};
+    if (record.type == TC_BASIC_DAMAGED) {
         bool is_header;
-        TC_TRY(tc_xray_header_check_appended(header, first, run.offset, &is_header, err));
-        if (is_header)
-            return TC_OK;
-    } else {
-        window->next = header->big_endian
-                           ? skip_run(window->next, window->end, run.thread, true, key_mask)
-                           : skip_run(window->next, window->end, run.thread, false, key_mask);
+        TC_TRY(tc_xray_header_check_appended(header, first, start.offset, &is_header, err));
+        start.kind = is_header ? APPENDED_HEADER : DAMAGE;
     }
-    run.size = (uint32_t)(window->next - first);
-    return add_run(scanner, run, err);
+    if (scanner->runs.count == 0 ||
+        !continues(&scanner->runs.items[scanner->runs.count - 1], &start))
+        TC_TRY(TC_PUSH(&scanner->runs, start, err));
+    struct run *run = &scanner->runs.items[scanner->runs.count - 1];
+    run->last_ticks = tc_max(run->last_ticks, ticks);
+    window->next += TC_BASIC_RECORD_BYTES;
+    if (run->kind == RECORDS)
+        window->next = header->big_endian
+                           ? extend_run(window->next, window->end, run, true, key_mask)
+                           : extend_run(window->next, window->end, run, false, key_mask);
+    run->size += (uint32_t)(window->next - first);
+    return TC_OK;
 }
 
 static enum tc_status scan_block(struct scanner *scanner, const struct index *index, size_t block,
@@ -106,13 +112,18 @@ static void take_damage(struct index *index, const struct run *run) {
     index->damage_bytes += run->size;
 }
 
-/* A forked child is the one thread of a new process, and writes its parent's records before its
- * own.
- */
-static bool may_follow_fork(const struct run *previous, const struct run *run) {
-    const struct tc_thread_id id = tc_basic_thread_id(run->thread);
-    return !previous->damaged && previous->offset + previous->size == run->offset &&
-           id.pid == id.tid && id.pid != tc_basic_thread_id(previous->thread).pid;
+static enum tc_status note_restart(struct index *index, const struct tc_log_thread *thread,
+                                   const struct run *run, struct tc_error *err) {
+    const struct run *previous = &index->previous;
+    const bool after_other_process =
+        previous->kind == RECORDS && tc_basic_thread_id(previous->thread).pid != thread->id.pid;
+    const struct tc_restart restart = {run->offset, index->log_start,
+                                       run->first_ticks < thread->last_ticks_seen};
+    if (run->starts_with_argument || index->restarts.count == MAX_RESTARTS ||
+        !(restart.steps_back ||
+          (run->first_ticks == thread->last_ticks_seen && after_other_process)))
+        return TC_OK;
+    return TC_PUSH(&index->restarts, restart, err);
 }
 
 static bool try_to_join(const struct index *index, struct tc_log_thread *thread,
@@ -140,11 +151,10 @@ static enum tc_status take_records(struct index *index, const struct run *run,
     const bool is_first = thread->segments.count == 0;
     const bool may_have_lost = !is_first && thread->lost_bytes_seen < index->lost_bytes;
     thread->lost_bytes_seen = index->lost_bytes;
-    if (is_first)
-        thread->first_ticks = run->first_ticks;
-    /* A child's first record comes again in the flush of each child that it forks in turn. */
-    if (may_follow_fork(&index->previous, run) && run->first_ticks == thread->first_ticks)
-        TC_TRY(TC_PUSH(&index->seams, run->offset, err));
+    if (!is_first)
+        TC_TRY(note_restart(index, thread, run, err));
+    if (!run->starts_with_argument || run->last_ticks != 0)
+        thread->last_ticks_seen = run->last_ticks;
     if (!is_first && !may_have_lost && try_to_join(index, thread, run))
         return TC_OK;
     const uint32_t gap = FLUSH_BYTES / TC_BASIC_RECORD_BYTES * LEAST_TICKS_PER_RECORD;
@@ -153,11 +163,24 @@ static enum tc_status take_records(struct index *index, const struct run *run,
     return TC_PUSH(&thread->segments, segment, err);
 }
 
+/* A record that was half written, or that damage begins inside, names a thread that never was. */
+static bool is_torn(const struct index *index, const struct run *run, const struct run *next) {
+    const struct tc_thread_id id = tc_basic_thread_id(run->thread);
+    const uint32_t previous_pid = tc_basic_thread_id(index->previous.thread).pid;
+    const bool ends_in_zeros = run->thread == 0 && run->first_ticks == 0;
+    return run->size == TC_BASIC_RECORD_BYTES && previous_pid != 0 && id.pid != previous_pid &&
+           (ends_in_zeros || (next != NULL && next->kind == DAMAGE)) &&
+           tc_table_find(&index->log->thread_numbers, &id, sizeof id) == NULL;
+}
+
 static enum tc_status take_runs(struct index *index, const struct scanner *scanner,
                                 struct tc_error *err) {
     for (size_t i = 0; i < scanner->runs.count; i++) {
         const struct run *run = &scanner->runs.items[i];
-        if (run->damaged)
+        if (run->kind == APPENDED_HEADER)
+            index->log_start = run->offset;
+        else if (run->kind == DAMAGE ||
+                 is_torn(index, run, i + 1 < scanner->runs.count ? run + 1 : NULL))
             take_damage(index, run);
         else
             TC_TRY(take_records(index, run, err));
@@ -200,7 +223,7 @@ enum tc_status tc_basic_index(struct tc_log *log, const struct tc_work *work,
     enum tc_status status = tc_pool_run(workers, scan_blocks, &index, err);
     tc_progress_end(&index.progress);
     if (status == TC_OK)
-        status = tc_basic_drop_forked_repeats(log, index.seams.items, index.seams.count, err);
-    free(index.seams.items);
+        status = tc_basic_drop_forked_repeats(log, index.restarts.items, index.restarts.count, err);
+    free(index.restarts.items);
     return status;
 }

@@ -22,6 +22,9 @@ struct tc_clock {
     uint64_t whole, fraction;         /* nanoseconds a tick, in 64.64 fixed point */
 };
 
+/* A step of this size (minutes) that the next event takes back is damage, not time. */
+#define TC_WILD_TICKS (UINT64_C(1) << 40)
+
 /* Each frequency is 0 if there is none. The origin is put at 0 ns. */
 struct tc_clock tc_clock_choose(uint64_t header_hz, uint64_t measured_hz, uint64_t given_hz,
                                 uint64_t origin_ticks);

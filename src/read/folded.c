@@ -25,7 +25,7 @@ struct reading {
     uint64_t line_number, stack_count, two_number_count;
     struct tc_thread_id thread; /* of `trie` */
     struct tc_trie *trie;
-    TC_VECTOR(char) previous;
+    TC_VECTOR(char) previous; /* that line's frames; the count stays 0 */
     TC_VECTOR(struct known_frame) known;
 };
 
@@ -145,9 +145,8 @@ static enum tc_status add_stack(struct reading *self, struct text frames, uint64
             TC_PUSH(&self->known, ((struct known_frame){(size_t)(end - frames.begin), node}), err));
         next = end + 1;
     }
-    self->previous.count = (size_t)(first_new - frames.begin);
     TC_TRY(TC_RESERVE(&self->previous, size_of(frames), err));
-    memcpy(self->previous.items + self->previous.count, first_new,
+    memcpy(self->previous.items + (first_new - frames.begin), first_new,
            (size_t)(frames.end - first_new));
     if (__builtin_add_overflow(node->total_ns, weight, &node->total_ns))
         return TC_FAIL(err, TC_LIMIT, "the values come to more than 2^63");

@@ -28,7 +28,7 @@ static enum tc_status take_unmatched_exits(struct tc_replay *self, const struct 
         const struct tc_event exit = {
             .ticks = call->end_ticks, .function = call->function, .kind = TC_EVENT_EXIT};
         self->just_entered &= call->is_first_event;
-        TC_TRY(tc_replay_event(self, steps, &exit, err));
+        TC_TRY(tc_replay_event(self, steps, &exit, NULL, err));
     }
     self->just_entered =
         later->just_entered && (self->just_entered || later->stack.frames.count > 1);

@@ -83,7 +83,7 @@ TC_INLINE const struct tc_event *replay_usual(struct tc_replay *self, struct tc_
     struct tc_step *next = first + steps->list.count;
     uint64_t now = self->now_ticks;
     const uint64_t longest_step =
-        (clock.last_ticks - tc_min(now, clock.last_ticks)) / TC_BATCH_EVENTS;
+        tc_min((clock.last_ticks - tc_min(now, clock.last_ticks)) / TC_BATCH_EVENTS, TC_WILD_TICKS);
     uint64_t tail_exits = 0;
     bool just_entered = self->just_entered;
     for (; event < end; event++) {
@@ -217,21 +217,28 @@ static void take_instant(struct tc_replay *self, struct tc_steps *steps, uint32_
                              .kind = TC_STEP_INSTANT};
 }
 
-/* Rule 2. A time centuries ahead is damage, and would swallow the rest of the thread. */
-static void advance_time(struct tc_replay *self, uint64_t ticks) {
-    if (ticks < self->now_ticks)
-        self->repairs.counts[TC_REPAIR_TIME_STEPPED_BACK]++;
-    else if (ticks > self->plan.clock.last_ticks)
+/* Rule 2. A time that damage has put far ahead would swallow the rest of the thread, so it is left
+ * alone. `next` is the event after, where that is known. */
+static void advance_time(struct tc_replay *self, uint64_t ticks, const struct tc_event *next) {
+    const uint64_t now = self->now_ticks;
+    const bool is_taken_back = next != NULL && next->kind != TC_EVENT_ARGUMENT &&
+                               next->ticks >= now && next->ticks < ticks &&
+                               ticks - next->ticks > TC_WILD_TICKS;
+    if (ticks > self->plan.clock.last_ticks || is_taken_back ||
+        (ticks < now && now - ticks > now / 2 + TC_WILD_TICKS))
         self->repairs.counts[TC_REPAIR_DAMAGE]++;
+    else if (ticks < now)
+        self->repairs.counts[TC_REPAIR_TIME_STEPPED_BACK]++;
     else
         self->now_ticks = ticks;
 }
 
 enum tc_status tc_replay_event(struct tc_replay *self, struct tc_steps *steps,
-                               const struct tc_event *event, struct tc_error *err) {
+                               const struct tc_event *event, const struct tc_event *next,
+                               struct tc_error *err) {
     if (event->kind == TC_EVENT_ARGUMENT)
         return take_argument(self, steps, event->value, err);
-    advance_time(self, event->ticks);
+    advance_time(self, event->ticks, next);
     self->repairs.counts[TC_REPAIR_TAIL_EXIT] += event->kind == TC_EVENT_TAIL_EXIT; /* rule 1 */
     if (tc_event_is_exit(event))
         return take_exit(self, steps, event->function, err);
@@ -293,8 +300,11 @@ static enum tc_status begin_stretch(struct tc_replay *self, const struct tc_batc
     self->trie = NULL;
     TC_TRY(tc_trie_create(self->plan.payload, &self->trie, err));
     TC_TRY(tc_stack_reset(&self->stack, self->trie->root, err));
-    if (batch->count > 0 && batch->events[0].ticks <= self->plan.clock.last_ticks)
-        self->now_ticks = tc_max(self->now_ticks, batch->events[0].ticks);
+    const bool starts_thread = self->stretch == 0 && !self->plan.is_later_part;
+    const uint64_t ticks =
+        starts_thread || batch->count == 0 ? self->plan.first_ticks : batch->events[0].ticks;
+    if (ticks <= self->plan.clock.last_ticks)
+        self->now_ticks = tc_max(self->now_ticks, ticks);
     self->stretch_start_ticks = self->now_ticks;
     self->just_entered = true;
     self->carried = 1;
@@ -311,7 +321,7 @@ enum tc_status tc_replay_batch(struct tc_replay *self, const struct tc_batch *ba
     const struct tc_event *end = batch->events + batch->count;
     for (const struct tc_event *event = batch->events;
          (event = replay_usual_events(self, steps, event, end)) < end; event++)
-        TC_TRY(tc_replay_event(self, steps, event, err));
+        TC_TRY(tc_replay_event(self, steps, event, event + 1 < end ? event + 1 : NULL, err));
     return carry_open_calls(self, steps, err);
 }
 

@@ -30,6 +30,7 @@ static inline void tc_steps_clear(struct tc_steps *steps) {
 
 struct tc_replay_plan {
     struct tc_clock clock;
+    uint64_t first_ticks; /* the thread's */
     const struct tc_payload_ops *payload;
     /* NULL for a survey, which yields only the ends of calls. With a survey's notes, the replay
      * yields begins and instants too. */
@@ -78,6 +79,7 @@ enum tc_status tc_replay_join(struct tc_replay *replay, const struct tc_replay *
 enum tc_status tc_replay_make_room(struct tc_replay *self, struct tc_steps *steps, size_t events,
                                    struct tc_error *err);
 enum tc_status tc_replay_event(struct tc_replay *self, struct tc_steps *steps,
-                               const struct tc_event *event, struct tc_error *err);
+                               const struct tc_event *event, const struct tc_event *next,
+                               struct tc_error *err);
 
 #endif

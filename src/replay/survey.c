@@ -193,6 +193,7 @@ static enum tc_status survey_part(struct worker *worker, const struct tc_part *p
         return survey_aggregate(worker, part, err);
     struct outcome *outcome = &worker->survey->outcomes[part - profile->parts.list.items];
     const struct tc_replay_plan plan = {.clock = tc_profile_clock(profile, part->thread->log),
+                                        .first_ticks = part->thread->events->first_ticks,
                                         .payload = profile->backend->payload,
                                         .takes_notes = tc_profile_has_timeline(profile),
                                         .is_later_part = !tc_part_is_first(part)};

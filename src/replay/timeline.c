@@ -37,6 +37,8 @@ struct timeline {
     struct tc_replay *replay;
     const struct tc_trie *trie; /* the profile's, for the replay's thread */
     uint32_t scope;
+    size_t threads_done;
+    uint64_t steps_done, latest_ns; /* of the thread */
 };
 
 struct worker {
@@ -126,10 +128,12 @@ static enum tc_status start_replay(struct timeline *self, const struct tc_trace_
     self->trie = profile->stacks.items[report->stacks].trie;
     self->scope = tc_scope_of(profile->trace, thread->log);
     const struct tc_replay_plan plan = {.clock = tc_profile_clock(profile, thread->log),
+                                        .first_ticks = thread->events->first_ticks,
                                         .payload = &link_ops,
                                         .lookahead = &report->lookahead};
     tc_replay_destroy(self->replay);
     self->replay = NULL;
+    self->steps_done = self->latest_ns = 0;
     return tc_replay_create(&plan, &self->replay, err);
 }
 
@@ -145,6 +149,13 @@ static enum tc_status replay(struct worker *worker, struct tc_error *err) {
     worker->chunk.steps = worker->steps.list.items;
     worker->chunk.step_count = worker->steps.list.count;
     worker->chunk.arguments = worker->steps.arguments.items;
+    worker->chunk.threads_before = self->threads_done;
+    worker->chunk.steps_before = self->steps_done;
+    worker->chunk.previous_ns = self->latest_ns;
+    self->threads_done += worker->chunk.last;
+    self->steps_done += worker->steps.list.count;
+    if (worker->steps.list.count > 0)
+        self->latest_ns = tc_step_time_ns(&worker->steps.list.items[worker->steps.list.count - 1]);
     return TC_OK;
 }
 

@@ -63,6 +63,8 @@ Test(command, a_replaced_file_keeps_its_links_and_permissions) {
                   "stat -c %%a real; cat real",
                   basic("+1@0 -1@4")),
         "600\nthread_1;#1 4\n");
+    EXPECT_TEXT(output_of("ln -s new dangling; trieconv stack real -o dangling; cat new"),
+                "thread_1;#1 4\n");
 }
 
 Test(command, the_output_never_names_an_input) {

@@ -36,6 +36,40 @@ Test(damage, each_child_and_grandchild_repeats_what_it_inherited) {
     EXPECT_TEXT(folded_counts(log), "#2 1\n#2;#3 2\n#4 2\n#5 1\n#6 1\n");
 }
 
+Test(damage, a_child_need_not_log_on_the_thread_that_forked) {
+    EXPECT_TEXT(folded_counts(basic("2/3: +4@40 -4@50" INHERITED INHERITED "-2@60")),
+                "#2 1\n#2;#3 1\n#4 1\n");
+    EXPECT_TEXT(folded_counts(basic(INHERITED INHERITED "-2@60")), "#2 1\n#2;#3 1\n");
+}
+
+Test(damage, one_inherited_record_counts_once) {
+    EXPECT_TEXT(folded_counts(basic("+1@5 2/2: +2@6 -2@7 1/1: +1@5 -1@9")), "#1 1\n#2 1\n");
+}
+
+Test(damage, a_log_appended_to_itself_is_no_fork) {
+    const char *log = basic("+1@0 -1@5");
+    EXPECT_TEXT(output_of("cat %s %s | trieconv stack --weight count", log, log),
+                "thread_1;#1 2\n");
+}
+
+Test(damage, one_wild_time_spoils_no_other) {
+    const char *const scripts[] = {
+        "+1@1798896638000000000 +2@1799996638000000010 -2@1798896638000000000 "
+        "-1@1798896638000000030",
+        "+1@0 +2@1798896638000000000 -2@1798896638000000000 -1@1798896638000000030",
+        "+1@18446744073709551615 +2@1798896638000000000 -2@1798896638000000000 "
+        "-1@1798896638000000030"};
+    for (size_t i = 0; i < TC_COUNT(scripts); i++) {
+        EXPECT_TEXT(folded(basic(scripts[i])), "#1 30\n");
+        EXPECT_PART(convert_log(basic(scripts[i]), "folded").err, "1 damaged record");
+    }
+}
+
+Test(damage, a_torn_record_invents_no_thread) {
+    output_of("{ head -c 104 %s; head -c 24 /dev/zero; } >torn", basic("+1@100 -1@105 +1@110"));
+    EXPECT_TEXT(calls_of("torn"), "#1 0..5\n");
+}
+
 Test(damage, the_only_copy_of_inherited_records_stays) {
     EXPECT_TEXT(folded_counts(basic(INHERITED "2/2: +4@40 -4@50")), "#2 1\n#2;#3 1\n#4 1\n");
 }

@@ -23,6 +23,10 @@ FLAME = "stack -k --all-stacks --stack-format=flame --aggregate-threads"
 AGAINST_LLVM = [
     ("folded", "stack --merge-threads", "folded", FLAME, {"basic": 15, "fdr": 50}, 64),
     ("Chrome JSON", "convert", "chrome", "convert -y -f trace_event", {"fdr": 100}, 64),
+    ("account", "account", "account-text", "account -k -d", {"basic": 10}, 128),
+    ("graph", "graph -e sum", "graph", "graph -k -d -e sum", {"basic": 10}, 128),
+    ("YAML", "convert -f yaml", "yaml", "convert -y -f yaml", {"basic": 10}, 64),
+    ("raw", "convert -f raw", "raw", "convert -f raw", {"basic": 10}, 64),
 ]
 
 
@@ -93,7 +97,7 @@ def compare_with_llvm():
     for job, ours, backend, theirs, targets, most_megabytes in AGAINST_LLVM:
         cases = [(f"{program}.{mode}", program, least)
                  for mode, least in targets.items() for program in PROGRAMS]
-        for log, program, least in cases + [(TINY / "serve.fdr", TINY / "calc", 1)]:
+        for log, program, least in cases:
             if not wanted(job, log):
                 continue
             peer, us = f"llvm-xray-22 {theirs} -m {program} {log}", f"trieconv {ours} -m {program} {log}"
@@ -105,6 +109,20 @@ def compare_with_llvm():
                 verdict(f"{least}x, {most_megabytes} MB", ratio >= least and memory < most_megabytes))
 
 
+def compare_on_tiny_log():
+    heading("Command on a tiny log", "llvm-xray", "trieconv", "Target")
+    log, program = TINY / "throw.basic", TINY / "calc"
+    for command in [f"{FLAME} -m {program} {log}", f"convert -y -f trace_event -m {program} {log}",
+                    f"convert -y -f yaml -m {program} {log}", f"convert -f raw {log}",
+                    f"account -d -m {program} {log}", f"graph -d -m {program} {log}",
+                    f"graph-diff -d -m {program} {log} {log}", f"extract -s {program}",
+                    f"fdr-dump {TINY / 'serve.fdr'}"]:
+        name = " ".join(word for word in command.split() if word[0] not in "-/")
+        if wanted("tiny", name):
+            theirs, ours = seconds(f"llvm-xray-22 {command}"), seconds(f"trieconv {command}")
+            row(name, show(theirs), show(ours), verdict("no slower", ours <= theirs))
+
+
 def main():
     if not (LOGS / "recorded").exists():
         subprocess.run([HERE / "record.sh", LOGS], check=True)
@@ -112,6 +130,7 @@ def main():
     os.environ["PATH"] = f"{BUILD}:{os.environ['PATH']}"
     describe_logs()
     compare_with_llvm()
+    compare_on_tiny_log()
 
 
 main()
