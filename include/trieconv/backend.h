@@ -19,7 +19,11 @@ enum tc_backend_trait {
 
 struct tc_backend {
     const char *name, *summary;
-    unsigned traits;                      /* of enum tc_backend_trait */
+    unsigned traits; /* of enum tc_backend_trait */
+    struct {
+        uint64_t bytes;
+        uint32_t depth;
+    } viewer; /* past these, the format's viewers fail; 0 for no limit */
     const struct tc_payload_ops *payload; /* NULL for none */
     tc_escape_fn *escape;                 /* makes each function's label; NULL for tc_escape_text */
     /* Need not check `out` at the end; long loops should, to stop early. */

@@ -25,6 +25,8 @@ TC_API void tc_output_destroy(struct tc_output *out);
 TC_API enum tc_status tc_output_finish(struct tc_output *out, struct tc_error *err);
 /* Reports the first failure so far. */
 TC_API enum tc_status tc_output_check(const struct tc_output *out, struct tc_error *err);
+/* The bytes that have left the buffer, before any compression. */
+TC_API uint64_t tc_output_written(const struct tc_output *out);
 /* What a signal handler should unlink, or NULL. Lent until tc_output_destroy. */
 TC_API const char *tc_output_temporary_path(const struct tc_output *out);
 /* All that a memory output holds, NUL-terminated and lent until the next write. `size` may be NULL.

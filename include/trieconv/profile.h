@@ -13,6 +13,7 @@ enum tc_names { TC_NAMES_FULL, TC_NAMES_SHORT, TC_NAMES_MANGLED };
 enum tc_weight { TC_WEIGHT_TIME, TC_WEIGHT_COUNT };
 enum tc_events { TC_EVENTS_DURATION, TC_EVENTS_COMPLETE };
 
+enum tc_resolution { TC_RESOLUTION_NS, TC_RESOLUTION_US };
 enum tc_statistic {
     TC_STAT_NONE,
     TC_STAT_COUNT,
@@ -28,6 +29,21 @@ enum tc_statistic {
 };
 enum tc_order { TC_ORDER_DEFAULT, TC_ORDER_ASCENDING, TC_ORDER_DESCENDING };
 
+struct tc_strings {
+    const char *const *items;
+    size_t count;
+};
+
+/* What to leave out, for any backend. Patterns are POSIX extended ones, found anywhere in a name.
+ * The time of a call that is left out goes to its nearest caller that is shown. */
+struct tc_filter {
+    uint64_t from_ns, to_ns;   /* calls are clipped, and so partial; 0 for no bound */
+    struct tc_strings threads; /* only these: "tid", "pid/tid" or a name */
+    struct tc_strings focus;   /* only calls that match, as roots, and their callees */
+    struct tc_strings hide;
+    uint64_t max_depth; /* of the calls shown; 0 for no limit */
+};
+
 /* What the marks of a call graph show. */
 struct tc_graph_marks {
     enum tc_statistic label, color;
@@ -38,13 +54,16 @@ struct tc_graph_marks {
 struct tc_options {
     enum tc_names names;
     bool strict; /* fail with TC_MALFORMED rather than make a repair that involves a guess */
+    struct tc_filter filter;
     bool merge_threads;
     enum tc_weight weight;
     enum tc_events events;
     uint64_t granularity_ns; /* timelines leave out shorter calls */
-    bool totals;             /* timelines gain a track per name */
-    uint64_t top;            /* most rows or totals tracks; 0 for all */
-    unsigned width;          /* columns that text for people must fit; 0 for no limit */
+    uint64_t max_bytes;      /* of a timeline, uncompressed: raises the granularity until it fits */
+    enum tc_resolution resolution;
+    bool totals;    /* timelines gain a track per name */
+    uint64_t top;   /* most rows or totals tracks; 0 for all */
+    unsigned width; /* columns that text for people must fit; 0 for no limit */
 
     /* account */
     enum tc_statistic sort;
@@ -81,7 +100,12 @@ TC_API enum tc_status tc_profile_write(const struct tc_profile *profile, struct 
 /* All that follows is lent for the profile's life. */
 
 TC_API const struct tc_trace *tc_profile_trace(const struct tc_profile *profile);
+/* With the granularity that `max_bytes` chose. */
 TC_API const struct tc_options *tc_profile_options(const struct tc_profile *profile);
+
+/* The trace's threads that the filter takes, in order. */
+TC_API size_t tc_profile_thread_count(const struct tc_profile *profile);
+TC_API const struct tc_thread *tc_profile_thread(const struct tc_profile *profile, size_t index);
 
 /* The stacks of one thread, or of all. Children are in order of function and nodes are numbered in
  * preorder, however the work was shared out. */
@@ -106,7 +130,8 @@ struct tc_function {
     size_t label_size;
     uint32_t id; /* as logged (the lowest, where several share the label), or else the index + 1 */
     bool named;  /* the name is more than the id */
-    bool in_map; /* this and the next only with TC_WANTS_LOCATIONS */
+    bool hidden, in_focus; /* by the filter's patterns */
+    bool in_map;           /* this and the next only with TC_WANTS_LOCATIONS */
     struct tc_location location;
 };
 

@@ -29,6 +29,8 @@ struct tc_chunk {
     size_t step_count;
     const uint64_t *arguments;
     const struct tc_instant *instants;
+    const uint32_t *new_functions; /* those that no earlier chunk of the thread has shown */
+    size_t new_function_count;
 };
 
 /* Runs on several threads at once, each with an `out` of its own. */

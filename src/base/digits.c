@@ -34,6 +34,15 @@ char *tc_put_large_number(char *at, uint64_t value) {
     return put_groups(at, value, '\0');
 }
 
+char *tc_put_hex(char *at, const char *bytes, size_t size) {
+    static const char digits[] = "0123456789abcdef";
+    for (size_t i = 0; i < size; i++) {
+        *at++ = digits[(unsigned char)bytes[i] >> 4];
+        *at++ = digits[bytes[i] & 0xf];
+    }
+    return at;
+}
+
 struct tc_short_text tc_count_text(uint64_t count) {
     struct tc_short_text result;
     *put_groups(result.text, count, ',') = '\0';

@@ -46,6 +46,17 @@ TC_INLINE char *tc_put_thousandths(char *at, uint64_t value) {
     return tc_put_three_digits(at, value % 1000);
 }
 
+/* Seven bits a byte, lowest first; the top bit says that more follow. */
+TC_INLINE char *tc_put_varint(char *at, uint64_t value) {
+    for (; value >= 0x80; value >>= 7)
+        *at++ = (char)(value | 0x80);
+    *at = (char)value;
+    return at + 1;
+}
+
+/* Two digits for each byte. */
+char *tc_put_hex(char *at, const char *bytes, size_t size);
+
 struct tc_short_text {
     char text[TC_NUMBER_BYTES];
 };

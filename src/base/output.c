@@ -60,6 +60,8 @@ static void stop_writing(struct tc_output *out) {
 }
 
 static void write_to_sink(struct tc_output *out, struct iovec *pieces, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        out->written += pieces[i].iov_len;
     if (count > 0 && !has_failed(out) &&
         out->ops->write(out->sink, pieces, count, &out->failure) != TC_OK)
         stop_writing(out);
@@ -140,6 +142,10 @@ enum tc_status tc_output_finish(struct tc_output *out, struct tc_error *err) {
     tc_output_flush(out);
     TC_TRY(tc_output_check(out, err));
     return out->ops != NULL && out->ops->finish != NULL ? out->ops->finish(out->sink, err) : TC_OK;
+}
+
+uint64_t tc_output_written(const struct tc_output *out) {
+    return out->written;
 }
 
 const char *tc_output_temporary_path(const struct tc_output *out) {

@@ -20,6 +20,7 @@ struct tc_output {
     void *sink;
     TC_VECTOR(struct iovec) pieces; /* what precedes `unlisted`: the buffer's ranges, and loans */
     char *unlisted;
+    uint64_t written;
     const char *temporary_path;
     struct tc_error failure;
 };

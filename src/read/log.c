@@ -1,7 +1,7 @@
 #include "read/log.h"
 
 #include "read/cursor.h"
-#include "read/reader.h"
+#include "read/stored_events.h"
 
 enum { FIRST_EVENTS = 3, FIRST_EVENT_BYTES = 256 };
 
@@ -150,20 +150,33 @@ static enum tc_status choose_reader(void *context, const uint8_t *head, size_t s
     return tc_reader_choose(head, size, &log->reader, err);
 }
 
+static enum tc_status finish_index(struct tc_log *log, uint64_t given_hz, struct tc_error *err) {
+    tc_table_deinit(&log->thread_numbers);
+    TC_TRY(measure_threads(log, err));
+    log->clock = tc_clock_choose(log->header.hz, log->measured_hz, given_hz, order_threads(log));
+    return TC_OK;
+}
+
 enum tc_status tc_log_open(struct tc_log *log, const char *path, const char *name,
                            struct tc_store *store, const struct tc_work *work, uint64_t given_hz,
                            struct tc_error *err) {
     *log = (struct tc_log){.name = name, .source = &log->input, .store = store};
     TC_TRY(tc_input_open(&log->input, path, choose_reader, log, work, err));
     TC_TRY(log->reader->index(log, work, err));
-    tc_table_deinit(&log->thread_numbers);
     if (log->source != &log->input)
         tc_input_close(&log->input);
     if (log->input.cut_short && log->repairs.counts[TC_REPAIR_CUT_SHORT] == 0)
         tc_repairs_note(&log->repairs, TC_REPAIR_CUT_SHORT, log->input.size);
-    TC_TRY(measure_threads(log, err));
-    log->clock = tc_clock_choose(log->header.hz, log->measured_hz, given_hz, order_threads(log));
-    return TC_OK;
+    return finish_index(log, given_hz, err);
+}
+
+enum tc_status tc_log_derive(struct tc_log *log, const char *name, struct tc_store *store,
+                             tc_fill_log_fn *fill, const void *context, struct tc_error *err) {
+    static const struct tc_reader derived = {.name = "derived", .decode = tc_decode_stored_events};
+    *log =
+        (struct tc_log){.name = name, .reader = &derived, .input.descriptor = -1, .store = store};
+    TC_TRY(fill(log, context, err));
+    return finish_index(log, 0, err);
 }
 
 void tc_log_close(struct tc_log *log) {

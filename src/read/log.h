@@ -62,6 +62,12 @@ struct tc_log {
 enum tc_status tc_log_open(struct tc_log *log, const char *path, const char *name,
                            struct tc_store *store, const struct tc_work *work, uint64_t given_hz,
                            struct tc_error *err);
+/* Gives a log its header and its threads' stored events. */
+typedef enum tc_status tc_fill_log_fn(struct tc_log *log, const void *context,
+                                      struct tc_error *err);
+/* Likewise, for a log that comes from no file. */
+enum tc_status tc_log_derive(struct tc_log *log, const char *name, struct tc_store *store,
+                             tc_fill_log_fn *fill, const void *context, struct tc_error *err);
 void tc_log_close(struct tc_log *log);
 
 /* For readers, while they index: finds or adds a thread, lent until the next call. */

@@ -75,26 +75,51 @@ static enum tc_status load(struct tc_trace *trace, const struct tc_trace_options
                            struct tc_error *err) {
     for (size_t i = 0; i < options->map_count; i++)
         TC_TRY(tc_symbols_add(&trace->symbols, &options->maps[i], options->log_count == 0, err));
-    TC_TRY(open_logs(trace, options, err));
-    TC_TRY(align_clocks(trace, err));
-    return tc_trace_list_threads(trace, err);
+    return open_logs(trace, options, err);
 }
 
-enum tc_status tc_trace_open(const struct tc_trace_options *options, struct tc_trace **trace,
-                             struct tc_error *err) {
-    struct tc_trace *self = calloc(1, sizeof *self);
-    if (self == NULL)
+static enum tc_status create(struct tc_work work, struct tc_trace **trace, struct tc_error *err) {
+    *trace = calloc(1, sizeof **trace);
+    if (*trace == NULL)
         return TC_FAIL_NOMEM(err);
-    self->work = (struct tc_work){options->jobs != 0 ? options->jobs : tc_pool_cores(),
-                                  options->progress, options->progress_context};
-    tc_store_init(&self->store);
-    self->given_hz = options->frequency_hz;
-    const enum tc_status status = load(self, options, err);
+    (*trace)->work = work;
+    tc_store_init(&(*trace)->store);
+    return TC_OK;
+}
+
+/* Hands the trace over if its logs were loaded, as `status` says, and fit together. */
+static enum tc_status finish(struct tc_trace *self, enum tc_status status, struct tc_trace **trace,
+                             struct tc_error *err) {
+    if (status == TC_OK)
+        status = align_clocks(self, err);
+    if (status == TC_OK)
+        status = tc_trace_list_threads(self, err);
     if (status == TC_OK)
         *trace = self;
     else
         tc_trace_close(self);
     return status;
+}
+
+enum tc_status tc_trace_open(const struct tc_trace_options *options, struct tc_trace **trace,
+                             struct tc_error *err) {
+    const struct tc_work work = {options->jobs != 0 ? options->jobs : tc_pool_cores(),
+                                 options->progress, options->progress_context};
+    struct tc_trace *self;
+    TC_TRY(create(work, &self, err));
+    self->given_hz = options->frequency_hz;
+    return finish(self, load(self, options, err), trace, err);
+}
+
+enum tc_status tc_trace_derive(const struct tc_trace *parent, tc_fill_log_fn *fill,
+                               const void *context, struct tc_trace **trace, struct tc_error *err) {
+    struct tc_trace *self;
+    TC_TRY(create(parent->work, &self, err));
+    enum tc_status status = TC_RESERVE(&self->logs, 1, err);
+    if (status == TC_OK)
+        status = tc_log_derive(&self->logs.items[self->logs.count++], "the filtered calls",
+                               &self->store, fill, context, err);
+    return finish(self, status, trace, err);
 }
 
 void tc_trace_close(struct tc_trace *trace) {

@@ -26,6 +26,10 @@ struct tc_trace {
     struct tc_arena strings;
 };
 
+/* A trace of one log that `fill` makes. It borrows from `parent`. */
+enum tc_status tc_trace_derive(const struct tc_trace *parent, tc_fill_log_fn *fill,
+                               const void *context, struct tc_trace **trace, struct tc_error *err);
+
 /* Lists and names the threads of the trace's logs. */
 enum tc_status tc_trace_list_threads(struct tc_trace *trace, struct tc_error *err);
 

@@ -56,6 +56,7 @@ static enum tc_status add_id(struct tc_functions *self, struct tc_scoped_id id, 
             strcmp(name, label) == 0 ? entry->key : tc_arena_copy(&self->strings, name, name_size);
         if (function->name == NULL)
             return TC_FAIL_NOMEM(err);
+        tc_sieve_mark(self->sieve, function);
     }
     TC_TRY(tc_table_intern(&self->by_id, &id, sizeof id, *index, &entry, err));
     return TC_PUSH(&self->ids, ((struct tc_known_id){id, entry}), err);

@@ -5,18 +5,20 @@
 
 #include "base/table.h"
 #include "read/names.h"
+#include "replay/filter.h"
 
 struct tc_known_id {
     struct tc_scoped_id id;
     struct tc_entry *function; /* its value is the function's index */
 };
 
-/* All zero but the first four fields is empty. */
+/* All zero but the first five fields is empty. */
 struct tc_functions {
     const struct tc_trace *trace;
     enum tc_names style;
     tc_escape_fn *escape;
     bool keeps_ids;
+    const struct tc_sieve *sieve;
 
     TC_VECTOR(struct tc_function) list;
     TC_VECTOR(struct tc_known_id) ids;

@@ -13,14 +13,16 @@ static uint64_t count_parts(const struct tc_log *log, const struct tc_log_thread
     return tc_max((thread->bytes + share_bytes * 3 / 4) / share_bytes, 1);
 }
 
-enum tc_status tc_parts_divide(const struct tc_trace *trace, size_t workers, struct tc_parts *parts,
-                               struct tc_error *err) {
-    const uint64_t share_bytes = trace->bytes / workers + 1;
-    for (size_t i = 0; i < trace->threads.count; i++) {
-        const struct tc_log_thread *events = trace->threads.items[i].events;
+enum tc_status tc_parts_divide(const struct tc_trace_thread *const *threads, size_t count,
+                               size_t workers, struct tc_parts *parts, struct tc_error *err) {
+    for (size_t i = 0; i < count; i++)
+        parts->bytes += threads[i]->events->bytes;
+    const uint64_t share_bytes = parts->bytes / workers + 1;
+    for (size_t i = 0; i < count; i++) {
+        const struct tc_log_thread *events = threads[i]->events;
         const uint64_t part_bytes =
-            events->bytes / count_parts(trace->threads.items[i].log, events, share_bytes) + 1;
-        struct tc_part part = {.thread = &trace->threads.items[i]};
+            events->bytes / count_parts(threads[i]->log, events, share_bytes) + 1;
+        struct tc_part part = {.thread = threads[i]};
         while (!tc_part_is_last(&part)) {
             part.first_segment = part.end_segment;
             for (part.bytes = 0; part.bytes < part_bytes && !tc_part_is_last(&part);)

@@ -13,11 +13,12 @@ struct tc_part {
 };
 
 struct tc_parts {
+    uint64_t bytes;
     TC_VECTOR(struct tc_part) list; /* in order of thread and time */
 };
 
-enum tc_status tc_parts_divide(const struct tc_trace *trace, size_t workers, struct tc_parts *parts,
-                               struct tc_error *err);
+enum tc_status tc_parts_divide(const struct tc_trace_thread *const *threads, size_t count,
+                               size_t workers, struct tc_parts *parts, struct tc_error *err);
 
 static inline bool tc_part_is_first(const struct tc_part *part) {
     return part->first_segment == 0;

@@ -25,12 +25,13 @@ static enum tc_status add_stacks(struct tc_profile *self, const struct tc_thread
 /* Threads of different logs with the same pid and tid share their stacks. */
 static enum tc_status add_stacks_by_thread(struct tc_profile *self, struct tc_error *err) {
     const struct tc_trace_thread *threads = self->trace->threads.items;
-    const size_t count = self->trace->threads.count;
+    const size_t count = self->taken.count;
     struct listed_thread *sorted = calloc(count, sizeof *sorted);
     if (sorted == NULL)
         return TC_FAIL_NOMEM(err);
     for (size_t i = 0; i < count; i++)
-        sorted[i] = (struct listed_thread){threads[i].events->id, i};
+        sorted[i] = (struct listed_thread){self->taken.items[i]->events->id,
+                                           (size_t)(self->taken.items[i] - threads)};
     qsort(sorted, count, sizeof *sorted, compare_listed);
     enum tc_status status = TC_OK;
     for (size_t i = 0; i < count && status == TC_OK; i++) {
@@ -56,22 +57,36 @@ static enum tc_status normalize(struct tc_profile *self, struct tc_error *err) {
 
 static bool keeps_threads(const struct tc_profile *self) {
     const unsigned traits = self->backend->traits;
-    return self->trace->threads.count > 0 && !self->options.merge_threads &&
+    return self->taken.count > 0 && !self->options.merge_threads &&
            ((traits & TC_KEEPS_THREADS) != 0 ||
             ((traits & TC_OFFERS_THREADS) != 0 && self->options.per_thread));
+}
+
+static enum tc_status take_threads(struct tc_profile *self, struct tc_error *err) {
+    const struct tc_trace *trace = self->trace;
+    const struct tc_filter *filter = &self->options.filter;
+    for (size_t i = 0; i < trace->threads.count; i++)
+        if (tc_filter_takes_thread(filter, &trace->threads.items[i].about))
+            TC_TRY(TC_PUSH(&self->taken, &trace->threads.items[i], err));
+    if (self->taken.count == 0 && trace->threads.count > 0)
+        return TC_FAIL(err, TC_MALFORMED, "no thread is '%s'; 'trieconv info' lists them",
+                       filter->threads.items[0]);
+    return TC_OK;
 }
 
 static enum tc_status build(struct tc_profile *self, struct tc_error *err) {
     const struct tc_trace *trace = self->trace;
     const unsigned traits = self->backend->traits;
     if (trace->aggregate != NULL &&
-        (tc_profile_has_timeline(self) || (traits & TC_WRITES_RECORDS) != 0))
+        (tc_profile_has_timeline(self) || tc_filter_has_window(&self->options.filter) ||
+         (traits & TC_WRITES_RECORDS) != 0))
         return TC_FAIL(err, TC_MALFORMED,
                        "%s: this input (%s) holds sums per stack, not single calls, so it has no "
                        "timeline; use stack, account, graph or --format totals",
                        trace->aggregate->name, trace->aggregate->reader->name);
     self->functions = (struct tc_functions){
         .trace = trace,
+        .sieve = &self->sieve,
         .style = self->options.names,
         .keeps_ids = (traits & TC_KEEPS_IDS) != 0 && trace->logs.count == 1,
         .escape = self->backend->escape != NULL ? self->backend->escape : tc_escape_text};
@@ -79,9 +94,13 @@ static enum tc_status build(struct tc_profile *self, struct tc_error *err) {
     self->repairs = calloc(trace->logs.count + 1, sizeof *self->repairs);
     if (self->threads == NULL || self->repairs == NULL)
         return TC_FAIL_NOMEM(err);
+    TC_TRY(tc_sieve_init(&self->sieve, &self->options.filter, err));
+    TC_TRY(take_threads(self, err));
     TC_TRY(keeps_threads(self) ? add_stacks_by_thread(self, err) : add_stacks(self, NULL, err));
     TC_TRY(tc_profile_survey(self, err));
     TC_TRY(normalize(self, err));
+    if (self->options.max_bytes != 0)
+        TC_TRY(tc_profile_fit_budget(self, err));
     return tc_profile_review(self, err);
 }
 
@@ -114,6 +133,8 @@ void tc_profile_destroy(struct tc_profile *profile) {
         tc_lookahead_deinit(&profile->threads[i].lookahead);
     free(profile->stacks.items);
     free(profile->parts.list.items);
+    free(profile->taken.items);
+    tc_sieve_deinit(&profile->sieve);
     free(profile->threads);
     free(profile->repairs);
     free(profile->notices.items);
@@ -128,9 +149,17 @@ struct tc_clock tc_profile_clock(const struct tc_profile *profile, const struct 
                : log->clock;
 }
 
+struct tc_time_window tc_profile_window(const struct tc_profile *profile,
+                                        const struct tc_log *log) {
+    return tc_filter_window(&profile->options.filter, &log->clock,
+                            (profile->backend->traits & TC_WANTS_TICKS) != 0);
+}
+
 enum tc_status tc_profile_write(const struct tc_profile *profile, struct tc_output *out,
                                 struct tc_error *err) {
-    const enum tc_status status = profile->backend->write(profile, out, err);
+    const enum tc_status status = tc_profile_filters_records(profile)
+                                      ? tc_profile_write_filtered_records(profile, out, err)
+                                      : profile->backend->write(profile, out, err);
     tc_output_flush(out); /* it may hold labels on loan */
     return status == TC_OK ? tc_output_check(out, err) : status;
 }
@@ -141,6 +170,14 @@ const struct tc_trace *tc_profile_trace(const struct tc_profile *profile) {
 
 const struct tc_options *tc_profile_options(const struct tc_profile *profile) {
     return &profile->options;
+}
+
+size_t tc_profile_thread_count(const struct tc_profile *profile) {
+    return profile->taken.count;
+}
+
+const struct tc_thread *tc_profile_thread(const struct tc_profile *profile, size_t index) {
+    return &profile->taken.items[index]->about;
 }
 
 size_t tc_profile_stacks_count(const struct tc_profile *profile) {

@@ -7,6 +7,7 @@
 #include "replay/parts.h"
 
 #include <trieconv/backend.h>
+#include <trieconv/timeline.h>
 
 /* What the survey found in one thread. */
 struct tc_thread_report {
@@ -21,6 +22,9 @@ struct tc_profile {
     const struct tc_trace *trace;
     const struct tc_backend *backend;
     struct tc_options options;
+    struct tc_sieve sieve;
+    TC_VECTOR(const struct tc_trace_thread *) taken; /* by the filter */
+    uint64_t calls_kept, calls_left_out;             /* by the size budget */
     struct tc_functions functions;
     TC_VECTOR(struct tc_stacks) stacks;
     struct tc_parts parts;
@@ -31,10 +35,16 @@ struct tc_profile {
     struct tc_arena strings;
 };
 
+static inline bool tc_profile_filters_records(const struct tc_profile *profile) {
+    const struct tc_filter *filter = &profile->options.filter;
+    return (profile->backend->traits & TC_WRITES_RECORDS) != 0 &&
+           (tc_filter_changes_calls(filter) || filter->threads.count > 0);
+}
+
 /* Whether there will be a second pass. */
 static inline bool tc_profile_has_timeline(const struct tc_profile *profile) {
     return (profile->backend->traits & TC_WRITES_TIMELINE) != 0 || profile->options.slowest > 0 ||
-           profile->options.recursive_only;
+           profile->options.recursive_only || tc_profile_filters_records(profile);
 }
 
 static inline bool tc_profile_has_counts(const struct tc_profile *profile) {
@@ -44,9 +54,20 @@ static inline bool tc_profile_has_counts(const struct tc_profile *profile) {
 /* The log's clock, or one that counts its ticks. */
 struct tc_clock tc_profile_clock(const struct tc_profile *profile, const struct tc_log *log);
 
+struct tc_time_window tc_profile_window(const struct tc_profile *profile, const struct tc_log *log);
+
 /* The first pass: replays every thread into its stacks. */
 enum tc_status tc_profile_survey(struct tc_profile *profile, struct tc_error *err);
+/* Raises the options' granularity until the output fits their `max_bytes`. */
+enum tc_status tc_profile_fit_budget(struct tc_profile *profile, struct tc_error *err);
 /* Words the notices, or fails if a repair is one that `strict` refuses. */
 enum tc_status tc_profile_review(struct tc_profile *profile, struct tc_error *err);
+
+/* Special cases of tc_timeline_write and tc_profile_write. */
+enum tc_status tc_timeline_write_microseconds(const struct tc_profile *profile,
+                                              tc_format_chunk_fn *format, const void *context,
+                                              struct tc_output *out, struct tc_error *err);
+enum tc_status tc_profile_write_filtered_records(const struct tc_profile *profile,
+                                                 struct tc_output *out, struct tc_error *err);
 
 #endif

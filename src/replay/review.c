@@ -133,6 +133,45 @@ static enum tc_status review_logs(struct review *self, struct tc_error *err) {
     return post(self, err);
 }
 
+/* Of the stacks that are long enough to have a call in the timeline. */
+static uint32_t deepest_shown(const struct tc_profile *profile) {
+    uint32_t deepest = 0;
+    for (struct tc_walk walk = tc_walk_start(profile->stacks.items[0].trie); tc_walk_next(&walk);)
+        if (walk.node->total_ns >= profile->options.granularity_ns)
+            deepest = (uint32_t)tc_max(deepest, walk.node->depth);
+    return deepest;
+}
+
+static bool shows_any_call(const struct tc_profile *profile) {
+    for (size_t i = 0; i < profile->stacks.count; i++)
+        if (tc_trie_node_count(profile->stacks.items[i].trie) > 1)
+            return true;
+    return false;
+}
+
+static enum tc_status review_selection(struct review *self, struct tc_error *err) {
+    const struct tc_profile *profile = self->profile;
+    if (profile->taken.count > 0 && tc_filter_changes_calls(&profile->options.filter) &&
+        !shows_any_call(profile))
+        tc_output_string(self->text, "the filters leave no calls");
+    TC_TRY(post(self, err));
+    if (profile->options.max_bytes != 0 && profile->calls_left_out == 0)
+        tc_output_format(self->text, "all calls fit, at --granularity %" PRIu64 "ns",
+                         profile->options.granularity_ns);
+    else if (profile->options.max_bytes != 0)
+        tc_output_format(self->text, "--granularity %" PRIu64 "ns fits: it keeps %s of %s calls",
+                         profile->options.granularity_ns, tc_count_text(profile->calls_kept).text,
+                         tc_count_text(profile->calls_kept + profile->calls_left_out).text);
+    TC_TRY(post(self, err));
+    const uint32_t most = profile->backend->viewer.depth;
+    if (most != 0 && deepest_shown(profile) > most)
+        tc_output_format(self->text,
+                         "calls nest %" PRIu32 " deep, and some viewers go wrong past %" PRIu32
+                         "; --max-depth %" PRIu32 " cuts them off",
+                         deepest_shown(profile), most, most);
+    return post(self, err);
+}
+
 /* What one object's map fails to name. */
 struct unnamed {
     size_t ids, without_symbol;
@@ -210,6 +249,8 @@ enum tc_status tc_profile_review(struct tc_profile *profile, struct tc_error *er
     profile->first_advice = profile->notices.count;
     if (status == TC_OK)
         status = review_logs(&review, err);
+    if (status == TC_OK)
+        status = review_selection(&review, err);
     if (status == TC_OK)
         status = review_names(&review, err);
     tc_output_destroy(review.text);

@@ -40,10 +40,12 @@ static struct tc_thread_report *report_of(const struct worker *worker, const str
 }
 
 /* Empties the worker's steps into the nodes that they name. */
-static enum tc_status tally(struct worker *worker, struct tc_error *err) {
+static enum tc_status tally(struct worker *worker, const struct tc_part *part,
+                            struct tc_error *err) {
     const struct tc_payload_ops *payload = worker->profile->backend->payload;
     const struct tc_step *ends = worker->steps.list.items;
-    const size_t count = worker->steps.list.count;
+    const size_t count = tc_clip_steps(tc_profile_window(worker->profile, part->thread->log),
+                                       worker->steps.list.items, worker->steps.list.count);
     for (size_t i = 0; i < count; i++) {
         struct tc_node *node = ends[i].node;
         node->calls++;
@@ -58,15 +60,24 @@ static enum tc_status tally(struct worker *worker, struct tc_error *err) {
 struct placing {
     struct tc_profile *profile;
     uint32_t scope;
+    uint64_t calls; /* of those shown */
 };
 
 static enum tc_status place_by_function(void *context, struct tc_trie *into, struct tc_node *parent,
                                         const struct tc_node *from, struct tc_node **place,
                                         struct tc_error *err) {
-    const struct placing *placing = context;
+    struct placing *placing = context;
+    struct tc_profile *profile = placing->profile;
+    *place = NULL;
+    if (from->calls == 0 && tc_filter_has_window(&profile->options.filter))
+        return TC_OK;
     const struct tc_scoped_id id = {placing->scope, from->function};
     uint32_t function;
-    TC_TRY(tc_functions_resolve(&placing->profile->functions, id, &function, err));
+    TC_TRY(tc_functions_resolve(&profile->functions, id, &function, err));
+    *place = parent;
+    if (!tc_sieve_shows(&profile->sieve, parent, tc_profile_function(profile, function)))
+        return TC_OK;
+    placing->calls += from->calls;
     return tc_trie_child(into, parent, function, place, err);
 }
 
@@ -75,11 +86,10 @@ static enum tc_status merge_into_profile(struct worker *worker, const struct tc_
     struct tc_profile *profile = worker->profile;
     struct tc_thread_report *report = report_of(worker, part);
     uint64_t ns = 0;
-    for (struct tc_walk walk = tc_walk_start(trie); tc_walk_next(&walk);) {
-        report->calls += walk.leaving ? walk.node->calls : 0;
-        ns += walk.leaving && walk.node->parent == trie->root ? walk.node->total_ns : 0;
-    }
-    struct placing placing = {profile, tc_scope_of(profile->trace, part->thread->log)};
+    for (const struct tc_node *root = trie->root->first_child; root != NULL;
+         root = root->next_sibling)
+        ns += root->total_ns;
+    struct placing placing = {profile, tc_scope_of(profile->trace, part->thread->log), 0};
     struct tc_trie *into = profile->stacks.items[report->stacks].trie;
     tc_pool_lock(worker->pool);
     worker->survey->total_ns += ns;
@@ -88,13 +98,14 @@ static enum tc_status merge_into_profile(struct worker *worker, const struct tc_
             ? TC_FAIL(err, TC_LIMIT, "the threads' times come to more than 292 years")
             : tc_trie_merge_placed(into, into->root, trie, place_by_function, &placing, err);
     tc_pool_unlock(worker->pool);
+    report->calls += placing.calls;
     return status;
 }
 
 static enum tc_status end_stretch(struct worker *worker, const struct tc_part *part,
                                   struct tc_replay *replay, struct tc_error *err) {
     TC_TRY(tc_replay_end_stretch(replay, &worker->steps, err));
-    TC_TRY(tally(worker, err));
+    TC_TRY(tally(worker, part, err));
     return merge_into_profile(worker, part, replay->trie, err);
 }
 
@@ -140,7 +151,7 @@ static enum tc_status replay_part(struct worker *worker, const struct tc_part *p
                 count_impossible(&worker->profile->trace->symbols, batch);
         TC_TRY(tc_replay_batch(replay, batch, &worker->steps, err));
         TC_TRY(tc_batch_is_gap(batch) ? end_stretch(worker, part, replay, err)
-                                      : tally(worker, err));
+                                      : tally(worker, part, err));
         tc_progress_advance(&worker->survey->progress, batch->bytes);
     } while (!batch->last && !replay->needs_context);
     tc_repairs_add(&replay->repairs, &worker->cursor.repairs);
@@ -174,7 +185,7 @@ static enum tc_status finish_thread(struct worker *worker, const struct tc_part 
         outcome++;
         if (tc_replay_can_join(first->replay, outcome->replay)) {
             TC_TRY(tc_replay_join(first->replay, outcome->replay, &worker->steps, err));
-            TC_TRY(tally(worker, err));
+            TC_TRY(tally(worker, part, err));
         } else {
             TC_TRY(replay_part(worker, part, first->replay, err));
         }
@@ -244,7 +255,8 @@ enum tc_status tc_profile_survey(struct tc_profile *profile, struct tc_error *er
     const struct tc_trace *trace = profile->trace;
     const size_t workers =
         tc_min(tc_min(trace->work.jobs, MAX_WORKERS), trace->bytes / LEAST_BYTES_PER_WORKER + 1);
-    TC_TRY(tc_parts_divide(trace, workers, &profile->parts, err));
+    TC_TRY(
+        tc_parts_divide(profile->taken.items, profile->taken.count, workers, &profile->parts, err));
     for (size_t i = 0; i < trace->logs.count; i++)
         profile->repairs[i] = trace->logs.items[i].repairs;
     const size_t count = profile->parts.list.count;
@@ -252,7 +264,7 @@ enum tc_status tc_profile_survey(struct tc_profile *profile, struct tc_error *er
         .profile = profile,
         .outcomes = calloc(count + 1, sizeof *survey.outcomes),
         .queue = calloc(count + 1, sizeof(const struct tc_part *)),
-        .progress = {.work = &trace->work, .stage = "replaying", .total = trace->bytes}};
+        .progress = {.work = &trace->work, .stage = "replaying", .total = profile->parts.bytes}};
     const enum tc_status status = survey.outcomes == NULL || survey.queue == NULL
                                       ? TC_FAIL_NOMEM(err)
                                       : run_survey(&survey, workers, err);

@@ -15,7 +15,8 @@ enum {
 
 /* The replay's trie is keyed by logged ids. Its payload leads to the profile's node. */
 struct link {
-    struct tc_node *node;
+    struct tc_node *node; /* for a call that is hidden, its nearest caller that is shown */
+    enum { UNKNOWN, HIDDEN, NOT_YET_SHOWN, SHOWN } state;
 };
 
 static const struct tc_payload_ops link_ops = {.size = sizeof(struct link)};
@@ -37,6 +38,8 @@ struct timeline {
     struct tc_replay *replay;
     const struct tc_trie *trie; /* the profile's, for the replay's thread */
     uint32_t scope;
+    struct tc_time_window window;
+    size_t *shown_in; /* by function: 1 + the last thread that has shown it */
     size_t threads_done;
     uint64_t steps_done, latest_ns; /* of the thread */
 };
@@ -48,6 +51,7 @@ struct worker {
     const struct tc_trace_thread *thread; /* the chunk's; NULL when none is left */
     struct tc_chunk chunk;
     struct tc_steps steps;
+    TC_VECTOR(uint32_t) new_functions;
     struct tc_output *buffer;
     struct tc_batch batch;
 };
@@ -56,41 +60,64 @@ static struct link *link_of(const struct tc_node *replayed) {
     return tc_node_payload(replayed);
 }
 
-static enum tc_status make_link(const struct timeline *self, const struct tc_node *replayed,
-                                struct tc_error *err) {
+/* A call is linked before its callees, since it begins first. The profile lacks a node if the
+ * filter hides it, or the window leaves it out. */
+static void make_link(const struct timeline *self, const struct tc_node *replayed) {
     const struct tc_profile *profile = self->profile;
-    const struct tc_trie *trie = self->trie;
+    struct tc_node *caller = replayed->parent != NULL ? link_of(replayed->parent)->node : NULL;
     struct link *link = link_of(replayed);
+    *link = (struct link){caller != NULL ? caller : self->trie->root, HIDDEN};
     uint32_t function;
-    if (replayed->parent == NULL) {
-        link->node = trie->root;
-    } else if (tc_functions_find(&profile->functions,
-                                 (struct tc_scoped_id){self->scope, replayed->function},
-                                 &function)) {
-        const struct tc_node *parent = link_of(replayed->parent)->node;
-        link->node = tc_trie_find(trie, parent != NULL ? parent : trie->root, function);
+    if (replayed->parent == NULL ||
+        !tc_functions_find(&profile->functions,
+                           (struct tc_scoped_id){self->scope, replayed->function}, &function) ||
+        !tc_sieve_shows(&profile->sieve, link->node, tc_profile_function(profile, function)))
+        return;
+    struct tc_node *node = tc_trie_find(self->trie, link->node, function);
+    if (node != NULL)
+        *link = (struct link){node, NOT_YET_SHOWN};
+}
+
+/* For all but the plainest steps: says whether one is shown, and notes a function that is new. */
+static enum tc_status examine(struct worker *worker, const struct tc_step *step, bool *shown,
+                              struct tc_error *err) {
+    struct timeline *self = worker->timeline;
+    struct link *link = link_of(step->node);
+    if (link->state == UNKNOWN)
+        make_link(self, step->node);
+    if (step->kind == TC_STEP_INSTANT) {
+        *shown = link->node->depth > 0 || self->profile->options.filter.focus.count == 0;
+        return TC_OK;
     }
-    if (link->node == NULL)
-        return TC_FAIL(err, TC_IO, "the file changed while it was read");
-    return TC_OK;
+    *shown = link->state != HIDDEN && step->duration_ns >= self->profile->options.granularity_ns;
+    if (!*shown)
+        return TC_OK;
+    link->state = SHOWN;
+    size_t *shown_in = &self->shown_in[link->node->function];
+    const bool is_new = *shown_in != self->threads_done + 1;
+    *shown_in = self->threads_done + 1;
+    return is_new ? TC_PUSH(&worker->new_functions, link->node->function, err) : TC_OK;
 }
 
 /* Keeps the steps that the timeline shows, and points them at the profile's nodes. */
-static enum tc_status select_steps(const struct timeline *self, struct tc_steps *steps,
-                                   struct tc_error *err) {
-    const uint64_t granularity_ns = self->profile->options.granularity_ns;
-    struct tc_step *kept = steps->list.items;
-    const struct tc_step *end = kept + steps->list.count;
-    for (struct tc_step *step = kept; step < end; step++) {
+static enum tc_status select_steps(struct worker *worker, struct tc_error *err) {
+    const uint64_t granularity_ns = worker->timeline->profile->options.granularity_ns;
+    struct tc_step *first = worker->steps.list.items;
+    struct tc_step *kept = first;
+    const struct tc_step *end =
+        first + tc_clip_steps(worker->timeline->window, first, worker->steps.list.count);
+    worker->new_functions.count = 0;
+    for (const struct tc_step *step = first; step < end; step++) {
         const struct link *link = link_of(step->node);
-        if (TC_UNLIKELY(link->node == NULL))
-            TC_TRY(make_link(self, step->node, err));
-        if (step->duration_ns < granularity_ns && step->kind != TC_STEP_INSTANT)
-            continue;
+        bool shown = link->state >= NOT_YET_SHOWN && step->duration_ns >= granularity_ns;
+        if (TC_UNLIKELY(link->state == UNKNOWN || (shown && link->state != SHOWN) ||
+                        step->kind == TC_STEP_INSTANT))
+            TC_TRY(examine(worker, step, &shown, err));
         *kept = *step;
-        kept++->node = link->node;
+        kept->node = link->node;
+        kept += shown;
     }
-    steps->list.count = (size_t)(kept - steps->list.items);
+    worker->steps.list.count = (size_t)(kept - first);
     return TC_OK;
 }
 
@@ -126,6 +153,7 @@ static enum tc_status start_replay(struct timeline *self, const struct tc_trace_
     const struct tc_thread_report *report =
         &profile->threads[thread - profile->trace->threads.items];
     self->trie = profile->stacks.items[report->stacks].trie;
+    self->window = tc_profile_window(profile, thread->log);
     self->scope = tc_scope_of(profile->trace, thread->log);
     const struct tc_replay_plan plan = {.clock = tc_profile_clock(profile, thread->log),
                                         .first_ticks = thread->events->first_ticks,
@@ -145,10 +173,12 @@ static enum tc_status replay(struct worker *worker, struct tc_error *err) {
     TC_TRY(tc_replay_batch(self->replay, &worker->batch, &worker->steps, err));
     if (worker->chunk.last || tc_batch_is_gap(&worker->batch))
         TC_TRY(tc_replay_end_stretch(self->replay, &worker->steps, err));
-    TC_TRY(select_steps(self, &worker->steps, err));
+    TC_TRY(select_steps(worker, err));
     worker->chunk.steps = worker->steps.list.items;
     worker->chunk.step_count = worker->steps.list.count;
     worker->chunk.arguments = worker->steps.arguments.items;
+    worker->chunk.new_functions = worker->new_functions.items;
+    worker->chunk.new_function_count = worker->new_functions.count;
     worker->chunk.threads_before = self->threads_done;
     worker->chunk.steps_before = self->steps_done;
     worker->chunk.previous_ns = self->latest_ns;
@@ -218,6 +248,7 @@ static enum tc_status run_worker(struct tc_pool *pool, void *context, struct tc_
     if (status == TC_OK)
         status = write_chunks(&worker, err);
     tc_output_destroy(worker.buffer);
+    free(worker.new_functions.items);
     tc_steps_deinit(&worker.steps);
     tc_batch_deinit(&worker.batch);
     return status;
@@ -229,9 +260,13 @@ static enum tc_status run_timeline(struct timeline *self, size_t workers, struct
         return TC_FAIL(err, TC_INVALID, "the %s backend lacks TC_WRITES_TIMELINE",
                        self->profile->backend->name);
     self->progress.work = &trace->work;
-    self->progress.total = trace->bytes;
+    self->progress.total = self->profile->parts.bytes;
+    self->shown_in = calloc(tc_profile_function_count(self->profile) + 1, sizeof *self->shown_in);
+    if (self->shown_in == NULL)
+        return TC_FAIL_NOMEM(err);
     const enum tc_status status = tc_pool_run(workers, run_worker, self, err);
     tc_progress_end(&self->progress);
+    free(self->shown_in);
     tc_cursor_deinit(&self->cursor);
     tc_replay_destroy(self->replay);
     return status;
@@ -239,6 +274,8 @@ static enum tc_status run_timeline(struct timeline *self, size_t workers, struct
 
 enum tc_status tc_timeline_write(const struct tc_profile *profile, tc_format_chunk_fn *format,
                                  const void *context, struct tc_output *out, struct tc_error *err) {
+    if (profile->options.resolution == TC_RESOLUTION_US)
+        return tc_timeline_write_microseconds(profile, format, context, out, err);
     const struct tc_trace *trace = profile->trace;
     struct timeline timeline = {.profile = profile,
                                 .format = format,

@@ -85,18 +85,25 @@ static uint64_t duration_at(const struct tc_bin *sorted, uint64_t calls, uint64_
     return sorted->ns;
 }
 
-struct tc_percentiles tc_histogram_take_percentiles(struct tc_histogram *histogram) {
-    struct tc_bin *bins = histogram->bins;
+size_t tc_histogram_sort(struct tc_histogram *histogram) {
     size_t used = 0;
+    for (size_t i = 0; i < bin_count(histogram); i++)
+        if (histogram->bins[i].count != 0)
+            histogram->bins[used++] = histogram->bins[i];
+    if (used > 1)
+        qsort(histogram->bins, used, sizeof *histogram->bins, compare_bins);
+    return used;
+}
+
+struct tc_percentiles tc_histogram_take_percentiles(struct tc_histogram *histogram) {
+    const struct tc_bin *bins = histogram->bins;
+    const size_t used = tc_histogram_sort(histogram);
     uint64_t calls = 0;
-    for (size_t i = 0; i < bin_count(histogram); i++) {
+    for (size_t i = 0; i < used; i++)
         calls += bins[i].count;
-        if (bins[i].count != 0)
-            bins[used++] = bins[i];
-    }
     struct tc_percentiles result = {0};
     if (used > 0) {
-        qsort(bins, used, sizeof *bins, compare_bins);
+
         result = (struct tc_percentiles){true,
                                          bins[0].ns,
                                          duration_at(bins, calls, 50),

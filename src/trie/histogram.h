@@ -26,6 +26,9 @@ enum tc_status tc_histogram_add(struct tc_histogram *histogram, uint64_t ns, uin
 enum tc_status tc_histogram_merge(struct tc_histogram *into, const struct tc_histogram *from,
                                   struct tc_error *err);
 
+/* Puts the used bins first, shortest first, and returns their number. Only deinit may follow. */
+size_t tc_histogram_sort(struct tc_histogram *histogram);
+
 /* Of n sorted durations, percentile p is the one at index floor(n * p / 100). */
 struct tc_percentiles {
     bool known; /* there was a duration */

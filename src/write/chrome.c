@@ -73,6 +73,7 @@ const struct tc_backend tc_chrome_backend = {
     .name = "chrome",
     .summary = "Chrome trace JSON, for Perfetto, DevTools and chrome://tracing",
     .traits = TC_WRITES_TIMELINE,
+    .viewer = {.depth = 512, .bytes = 512 << 20},
     .payload = &longest_call,
     .escape = tc_chrome_escape_name,
     .write = write_chrome,

@@ -24,14 +24,20 @@ struct frame {
     char id[10];
 };
 
+struct formatting {
+    struct frame *frames;
+    size_t dropped_bytes; /* of each time's ".000", for whole microseconds */
+};
+
 struct head {
+    size_t dropped_bytes;
     char text[HEAD_BYTES + TC_NUMBER_BYTES];
     size_t thread_size, size;
     uint64_t ms_start_ns; /* the millisecond that `text` ends in; 0 if it has no digits */
 };
 
-static struct head make_head(const struct tc_thread *thread) {
-    struct head head = {0};
+static struct head make_head(const struct tc_thread *thread, size_t dropped_bytes) {
+    struct head head = {.dropped_bytes = dropped_bytes};
     char *at = TC_PUT_LITERAL(head.text, ",\n{\"ph\":\"?\",\"pid\":");
     at = TC_PUT_LITERAL(tc_put_number(at, thread->timeline_pid), ",\"tid\":");
     at = TC_PUT_LITERAL(tc_put_number(at, thread->tid), ",\"ts\":");
@@ -53,11 +59,11 @@ TC_INLINE char *put_head(char *at, struct head *head, char phase, uint64_t ns) {
     at[PHASE_OFFSET] = phase;
     at += head->size;
     if (TC_UNLIKELY(head->ms_start_ns == 0))
-        return tc_put_thousandths(at, ns);
+        return tc_put_thousandths(at, ns) - head->dropped_bytes;
     const uint32_t rest = (uint32_t)(ns - head->ms_start_ns);
     at = tc_put_three_digits(at, rest / 1000);
     *at++ = '.';
-    return tc_put_three_digits(at, rest % 1000);
+    return tc_put_three_digits(at, rest % 1000) - head->dropped_bytes;
 }
 
 static void write_arguments(const uint64_t *values, size_t count, struct tc_output *out) {
@@ -79,8 +85,9 @@ static void write_instant(const struct tc_instant *instant, struct tc_output *ou
         tc_escape_json(out, instant->data, instant->size);
     } else {
         tc_output_string(out, "\"hex\":\"");
-        for (size_t i = 0; i < instant->size; i++)
-            tc_output_format(out, "%02x", (unsigned char)instant->data[i]);
+        char *at = tc_output_reserve(out, 2 * instant->size);
+        if (at != NULL)
+            out->next = tc_put_hex(at, instant->data, instant->size);
     }
     tc_output_string(out, "\"}}");
 }
@@ -100,7 +107,7 @@ TC_INLINE char *put_call(char *at, struct head *head, const struct tc_step *step
     const bool is_end = step->kind == TC_STEP_END;
     if (form == TC_EVENTS_COMPLETE) {
         at = TC_PUT_LITERAL(put_head(at, head, 'X', step->start_ns), ",\"dur\":");
-        at = tc_put_thousandths(at, step->duration_ns);
+        at = tc_put_thousandths(at, step->duration_ns) - head->dropped_bytes;
     } else {
         at = put_head(at, head, is_end ? 'E' : 'B', tc_step_time_ns(step));
     }
@@ -116,9 +123,10 @@ TC_INLINE char *put_call(char *at, struct head *head, const struct tc_step *step
     return TC_PUT_LITERAL(at, "\"");
 }
 
-TC_INLINE void format_chunk(const struct frame *frames, const struct tc_chunk *chunk,
+TC_INLINE void format_chunk(const struct formatting *formatting, const struct tc_chunk *chunk,
                             enum tc_events form, struct tc_output *out) {
-    struct head head = make_head(chunk->thread);
+    const struct frame *frames = formatting->frames;
+    struct head head = make_head(chunk->thread, formatting->dropped_bytes);
     const struct tc_step *end = chunk->steps + chunk->step_count;
     for (const struct tc_step *step = chunk->steps; step < end; step++) {
         if (form == TC_EVENTS_COMPLETE && step->kind == TC_STEP_END)
@@ -139,14 +147,14 @@ TC_INLINE void format_chunk(const struct frame *frames, const struct tc_chunk *c
     }
 }
 
-static void format_duration_events(const void *frames, const struct tc_chunk *chunk,
+static void format_duration_events(const void *formatting, const struct tc_chunk *chunk,
                                    struct tc_output *out) {
-    format_chunk(frames, chunk, TC_EVENTS_DURATION, out);
+    format_chunk(formatting, chunk, TC_EVENTS_DURATION, out);
 }
 
-static void format_complete_events(const void *frames, const struct tc_chunk *chunk,
+static void format_complete_events(const void *formatting, const struct tc_chunk *chunk,
                                    struct tc_output *out) {
-    format_chunk(frames, chunk, TC_EVENTS_COMPLETE, out);
+    format_chunk(formatting, chunk, TC_EVENTS_COMPLETE, out);
 }
 
 enum tc_status tc_chrome_write_calls(const struct tc_profile *profile, struct tc_output *out,
@@ -166,9 +174,11 @@ enum tc_status tc_chrome_write_calls(const struct tc_profile *profile, struct tc
                                 (uint8_t)(tc_put_number(id, walk.node->index) - id), ""};
         memcpy(frame->id, id, frame->id_size);
     }
+    const struct formatting formatting = {
+        frames, profile->options.resolution == TC_RESOLUTION_US ? strlen(".000") : 0};
     const bool complete = tc_profile_options(profile)->events == TC_EVENTS_COMPLETE;
     const enum tc_status status = tc_timeline_write(
-        profile, complete ? format_complete_events : format_duration_events, frames, out, err);
+        profile, complete ? format_complete_events : format_duration_events, &formatting, out, err);
     free(frames);
     return status;
 }

@@ -14,12 +14,11 @@ static void write_name(const char *separator, const struct tc_thread *thread, co
 }
 
 void tc_chrome_begin(const struct tc_profile *profile, bool name_threads, struct tc_output *out) {
-    const struct tc_trace *trace = tc_profile_trace(profile);
     tc_output_string(out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
-    for (size_t i = 0; i < tc_trace_thread_count(trace); i++) {
-        const struct tc_thread *thread = tc_trace_thread(trace, i);
-        if (i == 0 ||
-            (name_threads && thread->timeline_pid != tc_trace_thread(trace, i - 1)->timeline_pid))
+    for (size_t i = 0; i < tc_profile_thread_count(profile); i++) {
+        const struct tc_thread *thread = tc_profile_thread(profile, i);
+        if (i == 0 || (name_threads &&
+                       thread->timeline_pid != tc_profile_thread(profile, i - 1)->timeline_pid))
             write_name(i == 0 ? "" : ",", thread, "process_name", thread->process_name, out);
         if (name_threads)
             write_name(",", thread, "thread_name", thread->name, out);

@@ -6,17 +6,25 @@
 #include <stdlib.h>
 
 struct track {
+    const struct tc_profile *profile;
     uint32_t pid;
     uint64_t tid;
     const struct tc_total *total;
     const struct tc_function *function;
 };
 
+static void write_time(const struct track *track, const char *key, uint64_t ns,
+                       struct tc_output *out) {
+    tc_output_format(out, ",\"%s\":%" PRIu64, key, ns / 1000);
+    if (track->profile->options.resolution == TC_RESOLUTION_NS)
+        tc_output_format(out, ".%03" PRIu64, ns % 1000);
+}
+
 static void open_event(const struct track *track, char phase, uint64_t ns, struct tc_output *out) {
-    tc_output_format(out,
-                     ",\n{\"ph\":\"%c\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu64 ",\"ts\":%" PRIu64
-                     ".%03" PRIu64 ",\"name\":\"Total %s\"",
-                     phase, track->pid, track->tid, ns / 1000, ns % 1000, track->function->label);
+    tc_output_format(out, ",\n{\"ph\":\"%c\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu64, phase,
+                     track->pid, track->tid);
+    write_time(track, "ts", ns, out);
+    tc_output_format(out, ",\"name\":\"Total %s\"", track->function->label);
 }
 
 static void close_with_arguments(const struct tc_total *total, struct tc_output *out) {
@@ -36,7 +44,7 @@ static void write_track(const struct track *track, size_t row, enum tc_events fo
                      track->pid, track->tid, track->function->label);
     open_event(track, form == TC_EVENTS_COMPLETE ? 'X' : 'B', 0, out);
     if (form == TC_EVENTS_COMPLETE)
-        tc_output_format(out, ",\"dur\":%" PRIu64 ".%03" PRIu64, ns / 1000, ns % 1000);
+        write_time(track, "dur", ns, out);
     else
         tc_output_format(out, ",\"sf\":\"t%zu\"", row);
     close_with_arguments(track->total, out);
@@ -57,8 +65,9 @@ enum tc_status tc_chrome_write_totals(const struct tc_profile *profile, enum tc_
         highest_tid = tc_max(highest_tid, tc_trace_thread(trace, i)->tid);
     for (size_t i = 0; i < totals->count; i++) {
         const struct tc_total *total = &totals->rows[i];
-        const struct track track = {tc_trace_thread(trace, 0)->timeline_pid, highest_tid + 1 + i,
-                                    total, tc_profile_function(profile, total->function)};
+        const struct track track = {profile, tc_profile_thread(profile, 0)->timeline_pid,
+                                    highest_tid + 1 + i, total,
+                                    tc_profile_function(profile, total->function)};
         write_track(&track, i, form, out);
     }
     return TC_OK;

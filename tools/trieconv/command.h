@@ -5,11 +5,17 @@
 #include <trieconv/trieconv.h>
 
 enum { STATUS_DONE, STATUS_FAILED, STATUS_USAGE };
-enum { MAX_MAPS = 256 };
+enum { MAX_MAPS = 256, MAX_REPEATS = 256 };
 
 /* By object number. */
 struct map_files {
     const char *paths[MAX_MAPS];
+};
+
+/* The values of an option that may be repeated. */
+struct text_list {
+    const char *items[MAX_REPEATS];
+    size_t count;
 };
 
 struct threshold {
@@ -28,6 +34,7 @@ struct request {
     struct map_files maps[3]; /* for all logs; for a comparison's first; for its second */
     struct map_files debug_files;
     struct threshold threshold;
+    struct text_list threads, focus, hide;
     uint64_t frequency_hz, jobs, width, ignore_below_ns;
     bool quiet, help;
     bool result_has_notices; /* so they need not be printed */

@@ -28,6 +28,15 @@ void print_notices(const struct request *request, const struct tc_profile *profi
         print_message(tc_profile_notice(profile, i));
 }
 
+void print_size_notice(const struct request *request, uint64_t bytes) {
+    const uint64_t most = request->backend->viewer.bytes;
+    if (!request->quiet && request->options.max_bytes == 0 && most != 0 && bytes > most)
+        fprintf(stderr,
+                "trieconv: the result is %.0f MB, and viewers stop near %.0f MB; --max-size 200M "
+                "leaves out the shortest calls\n",
+                (double)bytes / 1e6, (double)most / 1e6);
+}
+
 static double seconds_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

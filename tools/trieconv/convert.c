@@ -7,6 +7,10 @@ static const struct option_spec timeline_options[] = {
      "B and E events with stack frames, or X events"},
     {"granularity", "DURATION", parse_duration, FIELD(options.granularity_ns),
      "leave out shorter calls: 80ns, 1.5ms; plain is us"},
+    {"max-size", "SIZE", parse_size, FIELD(options.max_bytes),
+     "take the finest granularity that fits, as 200M"},
+    {"resolution", "ns|us", parse_choice, FIELD(options.resolution),
+     "us writes whole microseconds"},
     {"totals", NULL, parse_switch, FIELD(options.totals), "add the totals tracks to the timeline"},
     {"top", "N", parse_count, FIELD(options.top), "only the N longest totals tracks"},
     {"s|sort", NULL, parse_negated_switch, FIELD(options.file_order),
@@ -21,9 +25,11 @@ const struct command convert_command = {
     .summary = "write logs as a timeline, as totals, or in another log format",
     .examples =
         "  trieconv convert log.bin -m ./prog > trace.json\n"
-        "  trieconv convert log.bin -m ./prog --granularity 10us --totals -o trace.json.gz\n"
+        "  trieconv convert log.bin -m ./prog --max-size 200M --names short -o trace.json.gz\n"
+        "  trieconv convert log.bin -m ./prog -f perfetto --from 1s --to 1.2s -o trace.pftrace\n"
         "  trieconv convert log.bin -m ./prog --format totals --top 50 > totals.json\n",
-    .formats = (const char *const[]){"chrome", "totals", "folded", "yaml", "raw", NULL},
+    .formats = (const char *const[]){"chrome", "totals", "folded", "perfetto", "speedscope",
+                                     "pprof", "yaml", "raw", NULL},
     .options = (const struct option_spec *const[]){format_options, timeline_options, stack_options,
                                                    log_options, output_options, NULL},
     .run = run_backend,

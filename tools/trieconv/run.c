@@ -54,6 +54,10 @@ static enum tc_status run_sides(struct request *request, struct side *sides, siz
                                 struct tc_error *err) {
     request->backend = find_backend(request->command, request->format);
     request->options.width = request->width != 0 ? clamp(request->width) : terminal_width(request);
+    request->options.filter.threads =
+        (struct tc_strings){request->threads.items, request->threads.count};
+    request->options.filter.focus = (struct tc_strings){request->focus.items, request->focus.count};
+    request->options.filter.hide = (struct tc_strings){request->hide.items, request->hide.count};
     struct tc_output *out;
     if (open_destination(request, &out, err) != TC_OK)
         return err->code;
@@ -66,6 +70,8 @@ static enum tc_status run_sides(struct request *request, struct side *sides, siz
     line.paused = writes_to_terminal(request);
     if (status == TC_OK)
         status = tc_profile_write(sides[count - 1].profile, out, err);
+    if (status == TC_OK)
+        print_size_notice(request, tc_output_written(out));
     status = close_destination(out, status, err);
     if ((status == TC_OK || status == TC_CLOSED) && request->threshold.given)
         status = tc_diff_check(sides[count - 1].profile, request->options.sort,

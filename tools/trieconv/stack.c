@@ -40,9 +40,10 @@ const struct command stack_command = {
     .operands = "[LOG...]",
     .summary = "add up time by call stack, for a flame graph or to read",
     .examples = "  trieconv stack --merge-threads log.bin -m ./prog | flamegraph.pl > flame.svg\n"
+                "  trieconv stack --format html --names short log.bin -m ./prog -o flame.html\n"
                 "  trieconv stack --format tree --names short log.bin -m ./prog | less -S\n"
                 "  trieconv stack --weight count run1.bin.zst run2.bin.zst -m ./prog\n",
-    .formats = (const char *const[]){"folded", "tree", "report", NULL},
+    .formats = (const char *const[]){"folded", "tree", "html", "report", NULL},
     .options =
         (const struct option_spec *const[]){format_options, stack_options, width_options,
                                             report_options, log_options, output_options, NULL},

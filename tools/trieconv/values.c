@@ -142,3 +142,26 @@ const char *parse_percent(const struct option_spec *spec, const char *text, void
     *(struct threshold *)field = (struct threshold){true, (double)value / 1e6};
     return valid ? NULL : "a percentage such as 10 or 2.5%";
 }
+
+const char *parse_another(const struct option_spec *spec, const char *text, void *field) {
+    struct text_list *list = field;
+    return list->count < MAX_REPEATS ? parse_text(spec, text, &list->items[list->count++])
+                                     : "at most 256 values";
+}
+
+const char *parse_later_time(const struct option_spec *spec, const char *text, void *field) {
+    const char *expected = parse_duration(spec, text, field);
+    return expected == NULL && *(uint64_t *)field == 0 ? "a time after 0" : expected;
+}
+
+/* Powers of ten where it could be either, since a budget must not be passed. */
+const char *parse_size(const struct option_spec *spec, const char *text, void *field) {
+    static const struct unit units[] = {
+        {"", 1},           {"B", 1},           {"K", 1000},      {"KB", 1000},
+        {"KiB", 1 << 10},  {"M", 1000000},     {"MB", 1000000},  {"MiB", 1 << 20},
+        {"G", 1000000000}, {"GB", 1000000000}, {"GiB", 1 << 30}, {0}};
+    (void)spec;
+    return read_quantity(text, units, field) && *(uint64_t *)field > 0
+               ? NULL
+               : "a size such as 200M or 1.5G";
+}

@@ -15,6 +15,9 @@ parse_fn parse_map;            /* struct map_files */
 parse_fn parse_negated_switch; /* bool */
 parse_fn parse_demangle;       /* enum tc_names, for --demangle and --no-demangle */
 parse_fn parse_statistic;      /* enum tc_statistic */
+parse_fn parse_another;        /* struct text_list */
+parse_fn parse_later_time;     /* uint64_t, nanoseconds above 0 */
+parse_fn parse_size;           /* uint64_t, bytes */
 parse_fn parse_order;          /* enum tc_order */
 parse_fn parse_percent;        /* struct threshold */
 

@@ -1,0 +1,74 @@
+/* Filters are about calls, and some formats carry records. So the calls that are left become the
+ * balanced records of a new trace, at one tick a nanosecond, and the backend writes that. */
+#include "read/stored_events.h"
+#include "replay/profile.h"
+
+struct deriving {
+    const struct tc_profile *profile;
+    struct tc_event_writer writer;
+};
+
+static enum tc_status add_step(struct deriving *self, const struct tc_chunk *chunk,
+                               const struct tc_step *step, struct tc_error *err) {
+    struct tc_event events[1 + TC_MAX_ARGUMENTS];
+    const bool is_instant = step->kind == TC_STEP_INSTANT;
+    const uint32_t id =
+        is_instant ? 0 : tc_profile_function(self->profile, step->node->function)->id;
+    uint8_t kind = step->argument_count > 0 ? TC_EVENT_ENTER_WITH_ARGUMENTS : TC_EVENT_ENTER;
+    if (step->kind != TC_STEP_BEGIN)
+        kind = is_instant ? TC_EVENT_INSTANT : TC_EVENT_EXIT;
+    tc_event_store(events, self->profile->trace->origin_unix_ns + tc_step_time_ns(step), id, 0,
+                   kind);
+    for (uint8_t i = 1; i <= step->argument_count; i++)
+        events[i] = (struct tc_event){.position = i,
+                                      .kind = TC_EVENT_ARGUMENT,
+                                      .function = id,
+                                      .value = chunk->arguments[step->extra + i - 1]};
+    const struct tc_thread_id thread = {chunk->thread->pid == 0 ? 0 : chunk->thread->timeline_pid,
+                                        chunk->thread->tid};
+    return tc_event_writer_add(&self->writer, thread, events, 1U + step->argument_count,
+                               is_instant ? &chunk->instants[step->extra] : NULL, err);
+}
+
+static enum tc_status visit(void *context, const struct tc_chunk *chunk, struct tc_error *err) {
+    for (size_t i = 0; i < chunk->step_count; i++)
+        TC_TRY(add_step(context, chunk, &chunk->steps[i], err));
+    return TC_OK;
+}
+
+static enum tc_status fill_log(struct tc_log *log, const void *context, struct tc_error *err) {
+    const struct tc_profile *profile = context;
+    log->header = (struct tc_xray_header){.version = 3,
+                                          .constant_tsc = true,
+                                          .nonstop_tsc = true,
+                                          .hz = profile->trace->in_ticks ? 0 : TC_NS_PER_SECOND};
+    for (size_t i = 0; i < tc_profile_function_count(profile); i++) {
+        const struct tc_function *function = tc_profile_function(profile, i);
+        if (function->named)
+            TC_TRY(tc_log_name_function(log, function->id, function->name, strlen(function->name),
+                                        err));
+    }
+    struct deriving deriving = {profile, {.log = log}};
+    enum tc_status status = tc_timeline_visit(profile, visit, &deriving, err);
+    if (status == TC_OK)
+        status = tc_event_writer_flush(&deriving.writer, err);
+    tc_event_writer_deinit(&deriving.writer);
+    return status;
+}
+
+enum tc_status tc_profile_write_filtered_records(const struct tc_profile *profile,
+                                                 struct tc_output *out, struct tc_error *err) {
+    struct tc_options options = profile->options;
+    options.filter = (struct tc_filter){0};
+    struct tc_trace *trace = NULL;
+    struct tc_profile *derived = NULL;
+    enum tc_status status = tc_trace_derive(profile->trace, fill_log, profile, &trace, err);
+    if (status == TC_OK)
+        status = tc_profile_create(trace, profile->backend, &options, &derived, err);
+    if (status == TC_OK)
+        status = profile->backend->write(derived, out, err);
+    tc_output_flush(out);
+    tc_profile_destroy(derived);
+    tc_trace_close(trace);
+    return status;
+}
