@@ -54,6 +54,9 @@ $(BUILD)/obj/%.o: %.c Makefile | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
+# The assembler embeds these, which -MMD does not see.
+$(BUILD)/obj/src/write/html.o: $(wildcard src/write/html/page.*)
+
 # The archive's members need distinct names, which `q` does not insist on.
 $(BUILD)/libtrieconv.a: $(LIBRARY_OBJECTS)
 	rm -f $@

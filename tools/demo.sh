@@ -13,9 +13,10 @@ set -x
 "$trieconv" convert $log -m $program -o "$out/trace.json"
 "$trieconv" convert $log -m $program --format totals -o "$out/totals.json"
 "$trieconv" stack $log -m $program --merge-threads -o "$out/stacks.folded"
+"$trieconv" stack $log -m $program --format html -o "$out/flame.html"
 perl "$flamegraph" --countname ns "$out/stacks.folded" >"$out/flame.svg"
 set +x
 
 echo
-echo "Open $out/flame.svg in a browser."
+echo "Open $out/flame.html or $out/flame.svg in a browser."
 echo "Open $out/trace.json or $out/totals.json at https://ui.perfetto.dev."

@@ -14,7 +14,7 @@ enum tc_backend_trait {
     TC_WANTS_TICKS = 1 << 5,    /* every "ns" value is in the logs' own ticks */
     TC_WRITES_RECORDS = 1 << 6, /* needs events, so inputs of sums are refused, as for a timeline */
     TC_WRITES_BINARY = 1 << 7,  /* unfit for a terminal */
-    TC_DROPS_INSTANTS = 1 << 8, /* carries records but not those, which is worth a notice */
+    TC_DROPS_INSTANTS = 1 << 8, /* is given none, and the user is told */
 };
 
 struct tc_backend {

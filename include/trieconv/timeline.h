@@ -42,8 +42,8 @@ TC_API enum tc_status tc_timeline_write(const struct tc_profile *profile,
                                         tc_format_chunk_fn *format, const void *context,
                                         struct tc_output *out, struct tc_error *err);
 
-/* The same chunks in order, on the caller's thread, for work that carries state from one to the
- * next. */
+/* The chunks in order and in nanoseconds, on the caller's thread, for work that carries state from
+ * one to the next. */
 typedef enum tc_status tc_visit_chunk_fn(void *context, const struct tc_chunk *chunk,
                                          struct tc_error *err);
 

@@ -8,6 +8,15 @@
 #include "base/table.h"
 
 #include <pthread.h>
+#include <trieconv/profile.h>
+
+/* What an input says of a function. */
+struct tc_symbol {
+    const char *name;   /* mangled or not; "" if unknown */
+    const char *detail; /* NULL if none */
+    bool in_map;
+    struct tc_location location;
+};
 
 struct tc_store {
     pthread_mutex_t mutex;

@@ -86,7 +86,8 @@ static enum tc_status examine(struct worker *worker, const struct tc_step *step,
     if (link->state == UNKNOWN)
         make_link(self, step->node);
     if (step->kind == TC_STEP_INSTANT) {
-        *shown = link->node->depth > 0 || self->profile->options.filter.focus.count == 0;
+        *shown = (self->profile->backend->traits & TC_DROPS_INSTANTS) == 0 &&
+                 (link->node->depth > 0 || self->profile->options.filter.focus.count == 0);
         return TC_OK;
     }
     *shown = link->state != HIDDEN && step->duration_ns >= self->profile->options.granularity_ns;

@@ -93,7 +93,7 @@ enum tc_status tc_map_read_mach_o(struct tc_map *map, struct tc_error *err) {
             symbols = command;
         for (size_t at = SEGMENT_BYTES;
              load32(command) == COMMAND_SEGMENT && at + SECTION_BYTES <= size; at += SECTION_BYTES)
-            if (strncmp((const char *)command + at, "xray_instr_map", 16) == 0)
+            if (memcmp(command + at, "xray_instr_map", sizeof "xray_instr_map") == 0)
                 section = command + at;
     }
     if (section == NULL)

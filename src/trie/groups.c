@@ -13,7 +13,7 @@ static enum tc_status enter(struct tc_groups *groups, struct gathering *state,
     const uint32_t key[] = {caller, node->function};
     struct tc_entry *number;
     TC_TRY(tc_table_intern(&state->numbers, key, sizeof key, groups->list.count, &number, err));
-    if (number->value == groups->list.count) {
+    if (number->value >= groups->list.count) {
         TC_TRY(TC_PUSH(&state->open_calls, 0, err));
         TC_TRY(TC_PUSH(&groups->list,
                        ((struct tc_group){{.function = node->function}, caller, NULL}), err));

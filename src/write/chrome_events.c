@@ -7,13 +7,12 @@
 #include "base/text.h"
 #include "write/chrome.h"
 #include "write/json.h"
+#include "write/time_head.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { HEAD_BYTES = 80, PHASE_OFFSET = 9, MOST_BYTES_BUT_LABEL = HEAD_BYTES + 128 };
-
-#define NS_PER_MS UINT64_C(1000000)
+enum { PHASE_OFFSET = 9, MOST_BYTES_BUT_LABEL = TC_TIME_HEAD_BYTES + 128 };
 
 /* By node index. */
 struct frame {
@@ -30,40 +29,23 @@ struct formatting {
 };
 
 struct head {
+    struct tc_time_head time;
     size_t dropped_bytes;
-    char text[HEAD_BYTES + TC_NUMBER_BYTES];
-    size_t thread_size, size;
-    uint64_t ms_start_ns; /* the millisecond that `text` ends in; 0 if it has no digits */
 };
 
 static struct head make_head(const struct tc_thread *thread, size_t dropped_bytes) {
     struct head head = {.dropped_bytes = dropped_bytes};
-    char *at = TC_PUT_LITERAL(head.text, ",\n{\"ph\":\"?\",\"pid\":");
+    char *at = TC_PUT_LITERAL(head.time.text, ",\n{\"ph\":\"?\",\"pid\":");
     at = TC_PUT_LITERAL(tc_put_number(at, thread->timeline_pid), ",\"tid\":");
     at = TC_PUT_LITERAL(tc_put_number(at, thread->tid), ",\"ts\":");
-    head.thread_size = head.size = (size_t)(at - head.text);
+    head.time.fixed_size = head.time.size = (size_t)(at - head.time.text);
     return head;
 }
 
-static void move_head(struct head *head, uint64_t ns) {
-    char *digits = head->text + head->thread_size;
-    head->ms_start_ns = ns - ns % NS_PER_MS;
-    head->size =
-        (size_t)((ns < NS_PER_MS ? digits : tc_put_number(digits, ns / NS_PER_MS)) - head->text);
-}
-
 TC_INLINE char *put_head(char *at, struct head *head, char phase, uint64_t ns) {
-    if (TC_UNLIKELY(ns - head->ms_start_ns >= NS_PER_MS))
-        move_head(head, ns);
-    memcpy(at, head->text, HEAD_BYTES);
+    char *end = tc_put_time_head(at, &head->time, ns, true);
     at[PHASE_OFFSET] = phase;
-    at += head->size;
-    if (TC_UNLIKELY(head->ms_start_ns == 0))
-        return tc_put_thousandths(at, ns) - head->dropped_bytes;
-    const uint32_t rest = (uint32_t)(ns - head->ms_start_ns);
-    at = tc_put_three_digits(at, rest / 1000);
-    *at++ = '.';
-    return tc_put_three_digits(at, rest % 1000) - head->dropped_bytes;
+    return end - head->dropped_bytes;
 }
 
 static void write_arguments(const uint64_t *values, size_t count, struct tc_output *out) {

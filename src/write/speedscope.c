@@ -5,48 +5,24 @@
  *     ,\n{"type":"O","at":12  345678  ,"frame":  41  }
  */
 #include "write/backends.h"
+#include "write/time_head.h"
 
 #include <inttypes.h>
 
-enum { HEAD_BYTES = 48, TYPE_OFFSET = 11, MOST_EVENT_BYTES = HEAD_BYTES + 2 * TC_NUMBER_BYTES };
+#define EVENT_START ",\n{\"type\":\"?\",\"at\":"
 
-#define NS_PER_MS UINT64_C(1000000)
+enum { TYPE_OFFSET = 11, MOST_EVENT_BYTES = TC_TIME_HEAD_BYTES + 2 * TC_NUMBER_BYTES };
 
-/* The start of an event, up to the last six digits of its time. It changes once a millisecond. */
-struct head {
-    char text[HEAD_BYTES + TC_NUMBER_BYTES];
-    size_t size;
-    uint64_t ms_start_ns; /* 0 if `text` has no digits */
-};
-
-static void move_head(struct head *head, uint64_t ns) {
-    char *digits = TC_PUT_LITERAL(head->text, ",\n{\"type\":\"?\",\"at\":");
-    head->ms_start_ns = ns - ns % NS_PER_MS;
-    head->size =
-        (size_t)((ns < NS_PER_MS ? digits : tc_put_number(digits, ns / NS_PER_MS)) - head->text);
-}
-
-TC_INLINE char *put_event(char *at, struct head *head, const struct tc_step *step) {
-    const uint64_t ns = tc_step_time_ns(step);
-    if (TC_UNLIKELY(ns - head->ms_start_ns >= NS_PER_MS))
-        move_head(head, ns);
-    memcpy(at, head->text, HEAD_BYTES);
-    at[TYPE_OFFSET] = step->kind == TC_STEP_END ? 'C' : 'O';
-    at += head->size;
-    if (TC_UNLIKELY(head->ms_start_ns == 0)) {
-        at = tc_put_number(at, ns);
-    } else {
-        const uint32_t rest = (uint32_t)(ns - head->ms_start_ns);
-        at = tc_put_three_digits(tc_put_three_digits(at, rest / 1000), rest % 1000);
-    }
+TC_INLINE char *put_event(char *start, struct tc_time_head *head, const struct tc_step *step) {
+    char *at = tc_put_time_head(start, head, tc_step_time_ns(step), false);
+    start[TYPE_OFFSET] = step->kind == TC_STEP_END ? 'C' : 'O';
     at = tc_put_number(TC_PUT_LITERAL(at, ",\"frame\":"), step->node->function);
     return TC_PUT_LITERAL(at, "}");
 }
 
 /* TC_DROPS_INSTANTS makes every step an event, so `steps_before` tells which needs no comma. */
 static void write_events(const struct tc_chunk *chunk, struct tc_output *out) {
-    struct head head = {0};
-    move_head(&head, 0);
+    struct tc_time_head head = {EVENT_START, strlen(EVENT_START), strlen(EVENT_START), 0};
     for (size_t i = 0; i < chunk->step_count; i++) {
         char *at = tc_output_reserve(out, MOST_EVENT_BYTES);
         if (TC_UNLIKELY(at == NULL))
@@ -113,6 +89,7 @@ const struct tc_backend tc_speedscope_backend = {
     .name = "speedscope",
     .summary = "speedscope's own JSON, a timeline per thread",
     .traits = TC_WRITES_TIMELINE | TC_DROPS_INSTANTS,
+    .viewer = {.depth = 5000, .bytes = 400000000},
     .escape = tc_escape_json,
     .write = write_speedscope,
 };

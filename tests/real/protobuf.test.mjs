@@ -2,6 +2,7 @@
 // and then imported here by the importer's rules.
 import assert from 'node:assert/strict';
 import test from 'node:test';
+import {randomTree} from './random-tree.mjs';
 import {HOSTILE_NAMES, describeCall, lines, loggedCalls, root, sh, traceNames, write} from './support.mjs';
 
 const calc = log => `${root}/fixtures/clang22/${log} -m ${root}/fixtures/clang22/calc`;
@@ -92,29 +93,18 @@ function importTrace(packets) {
 
 const logged = options => loggedCalls(JSON.parse(sh(`trieconv convert ${options}`)).traceEvents);
 
-// Ties and zero-length calls, over several batches and threads.
-function tiedLog() {
-  let seed = 7, text = 'header: {cycle-frequency: 1000000000}\nrecords:\n';
-  const random = bound => (seed = seed * 48271 % 2147483647) % bound;
-  for (const thread of [5, 6]) {
-    for (let i = 0, tsc = 0, open = []; i < 9000; i++, tsc += random(2) * random(300)) {
-      const enters = open.length === 0 || (open.length < 8 && random(2));
-      const id = enters ? open[open.push(1 + random(200)) - 1] : open.pop();
-      text += `- {func-id: ${id}, thread: ${thread}, tsc: ${tsc}, kind: function-${enters ? 'enter' : 'exit'}}\n`;
-    }
-  }
-  return write('tied.yaml', text);
-}
+const tied = randomTree(7, 0.4);
 
-for (const options of [calc('serve.fdr'), calc('ring.fdr'), calc('fork.basic'), tiedLog(),
-                       'tied.yaml --granularity 200ns --thread 6', 'tied.yaml --resolution us']) {
+for (const options of [calc('serve.fdr'), calc('ring.fdr'), calc('fork.basic'), 
+                       `${tied.log} --granularity 200ns --thread 6`, `${tied.log} --resolution us`]) {
   test(`Perfetto's rules give every call exactly: ${options.replaceAll(root, '')}`, () => {
     assert.deepEqual(importTrace(decode(options)).calls, logged(options));
   });
 }
 
-test('a Perfetto event takes at most 15 bytes', () => {
-  assert.ok(Number(sh('trieconv convert -f perfetto tied.yaml | wc -c')) <= 15 * 18000);
+test('ties and zero-length calls are exact, in at most 15 bytes an event', () => {
+  assert.deepEqual(importTrace(decode(tied.log)).calls, tied.calls);
+  assert.ok(Number(sh(`trieconv convert -f perfetto ${tied.log} | wc -c`)) <= 15 * 2 * tied.calls.length);
 });
 
 test('Perfetto gets arguments, instants, names, and totals in order', () => {

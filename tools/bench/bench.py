@@ -29,6 +29,18 @@ AGAINST_LLVM = [
     ("raw", "convert -f raw", "raw", "convert -f raw", {"basic": 10}, 64),
 ]
 
+FILTERS = "--from 1ms --to 9s --focus . --hide alloc --max-depth 30"
+
+# job, its command, the job beside it, that one's command, the greatest ratio of their times
+AGAINST_OURSELVES = [
+    ("Perfetto", "convert -f perfetto", "Chrome JSON", "convert", 1),
+    ("speedscope", "convert -f speedscope", "Chrome JSON", "convert", 1),
+    ("pprof", "convert -f pprof", "folded", "stack", 1.2),
+    ("HTML", "stack -f html", "folded", "stack", 1.2),
+    ("filtered folded", f"stack {FILTERS}", "folded", "stack", 1.2),
+    ("filtered Chrome JSON", f"convert {FILTERS}", "Chrome JSON", "convert", 1.2),
+]
+
 
 def run(command):
     """Wall seconds of a command that must succeed, its output discarded."""
@@ -47,6 +59,12 @@ def median_seconds(measure):
 
 def seconds(command):
     return median_seconds(lambda: run(command.split()))
+
+
+def alternated(*commands):
+    """Medians of runs taken in turn, so that a drift in the machine's speed meets all alike."""
+    rounds = [[run(command.split()) for command in commands] for _ in range(9)]
+    return [statistics.median(times) for times in zip(*rounds)]
 
 
 def megabytes(command):
@@ -109,6 +127,17 @@ def compare_with_llvm():
                 verdict(f"{least}x, {most_megabytes} MB", ratio >= least and memory < most_megabytes))
 
 
+def compare_with_ourselves():
+    heading("Job", "Beside", "Log", "That takes", "Command", "Ratio", "Target")
+    for job, command, base, base_command, most in AGAINST_OURSELVES:
+        for program in PROGRAMS:
+            if wanted("own", job, program):
+                arguments = f"-m {program} {program}.fdr"
+                theirs, ours = alternated(f"trieconv {base_command} {arguments}", f"trieconv {command} {arguments}")
+                row(job, base, f"{program}.fdr", show(theirs), show(ours), f"{ours / theirs:.2f}",
+                    verdict(most, ours / theirs <= most))
+
+
 def compare_on_tiny_log():
     heading("Command on a tiny log", "llvm-xray", "trieconv", "Target")
     log, program = TINY / "throw.basic", TINY / "calc"
@@ -130,6 +159,7 @@ def main():
     os.environ["PATH"] = f"{BUILD}:{os.environ['PATH']}"
     describe_logs()
     compare_with_llvm()
+    compare_with_ourselves()
     compare_on_tiny_log()
 
 
