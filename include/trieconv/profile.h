@@ -53,6 +53,7 @@ struct tc_graph_marks {
  * are borrowed for the profile's life. */
 struct tc_options {
     enum tc_names names;
+    bool detail; /* a scope is its name and its detail, not its name alone */
     bool strict; /* fail with TC_MALFORMED rather than make a repair that involves a guess */
     struct tc_filter filter;
     bool merge_threads;

@@ -29,6 +29,7 @@ struct tc_chunk {
     size_t step_count;
     const uint64_t *arguments;
     const struct tc_instant *instants;
+    const char *const *details;    /* of scopes: untrusted text */
     const uint32_t *new_functions; /* those that no earlier chunk of the thread has shown */
     size_t new_function_count;
 };
@@ -49,6 +50,10 @@ typedef enum tc_status tc_visit_chunk_fn(void *context, const struct tc_chunk *c
 
 TC_API enum tc_status tc_timeline_visit(const struct tc_profile *profile, tc_visit_chunk_fn *visit,
                                         void *context, struct tc_error *err);
+
+static inline bool tc_step_has_detail(const struct tc_step *step) {
+    return step->kind == TC_STEP_BEGIN && step->has_detail;
+}
 
 /* When the step happens. */
 static inline uint64_t tc_step_time_ns(const struct tc_step *step) {

@@ -33,11 +33,15 @@ struct tc_step {
     struct tc_node *node;
     uint64_t start_ns; /* from the earliest event of the trace */
     uint64_t duration_ns;
-    uint32_t extra; /* index of the first argument, or of the instant, in the step's tc_chunk */
-    uint8_t kind;   /* enum tc_step_kind */
+    uint32_t
+        extra; /* index of the first argument, the detail or the instant in the step's tc_chunk */
+    uint8_t kind;           /* enum tc_step_kind */
     uint8_t argument_count; /* on a begin only */
     bool partial;
-    bool leaf; /* on an end only: the call made no calls */
+    union {
+        bool leaf;       /* on an end: the call made no calls */
+        bool has_detail; /* on a begin */
+    };
 };
 
 /* A new payload is all zero bytes, aligned for any type. */

@@ -176,6 +176,12 @@ void tc_output_number(struct tc_output *out, uint64_t value) {
         out->next = tc_put_number(at, value);
 }
 
+void tc_output_varint(struct tc_output *out, uint64_t value) {
+    char *at = tc_output_reserve(out, TC_NUMBER_BYTES);
+    if (at != NULL)
+        out->next = tc_put_varint(at, value);
+}
+
 void tc_output_format(struct tc_output *out, const char *format, ...) {
     size_t size = 0;
     size_t room;

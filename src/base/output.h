@@ -57,6 +57,8 @@ static inline void tc_output_truncate(struct tc_output *out, size_t size) {
     out->next = out->begin + tc_min(size, tc_output_buffered(out));
 }
 
+void tc_output_varint(struct tc_output *out, uint64_t value);
+
 /* Writes all the pieces, changing them, or sets errno and returns false. */
 bool tc_write_fully(int descriptor, struct iovec *pieces, size_t count);
 

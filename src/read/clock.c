@@ -19,6 +19,7 @@ static struct tc_clock clock_at(enum tc_clock_source source, uint64_t hz, uint64
     struct tc_clock clock = {
         .source = source, .hz = hz, .whole = (uint64_t)(scale >> 64), .fraction = (uint64_t)scale};
     place_origin(&clock, origin_ticks, 0);
+    clock.origin_unix_ns = source == TC_CLOCK_REAL_TIME ? origin_ticks : 0;
     return clock;
 }
 
@@ -36,8 +37,21 @@ struct tc_clock tc_clock_choose(uint64_t header_hz, uint64_t measured_hz, uint64
     return clock_at(TC_CLOCK_UNKNOWN, TC_NS_PER_SECOND, origin_ticks);
 }
 
-bool tc_clock_align(struct tc_clock *clock, uint64_t earliest_ticks) {
+void tc_clock_synchronize(struct tc_clock *clock, uint64_t ticks, uint64_t unix_ns) {
+    const uint64_t apart = tc_max(ticks, clock->origin_ticks) - tc_min(ticks, clock->origin_ticks);
+    const uint64_t ns = (uint64_t)((tc_uint128)apart * TC_NS_PER_SECOND / clock->hz);
+    if (clock->source != TC_CLOCK_UNKNOWN)
+        clock->origin_unix_ns = ticks < clock->origin_ticks ? unix_ns + ns : unix_ns - ns;
+}
+
+bool tc_clock_align(struct tc_clock *clock, const struct tc_clock *earliest, bool by_real_time) {
     const uint64_t origin_ticks = clock->origin_ticks;
+    const uint64_t earliest_ticks = earliest->origin_ticks;
+    if (by_real_time) {
+        const uint64_t ns = clock->origin_unix_ns - earliest->origin_unix_ns;
+        place_origin(clock, origin_ticks, tc_min(ns, TC_MAX_TIME_NS));
+        return ns < TC_MAX_TIME_NS;
+    }
     place_origin(clock, earliest_ticks, 0);
     if (origin_ticks > clock->last_ticks)
         return false;

@@ -18,6 +18,7 @@ struct tc_clock {
     enum tc_clock_source source;
     uint64_t hz;
     uint64_t origin_ticks, origin_ns; /* the log's earliest event */
+    uint64_t origin_unix_ns;          /* 0 if unknown */
     uint64_t last_ticks;              /* the latest that converts without overflow */
     uint64_t whole, fraction;         /* nanoseconds a tick, in 64.64 fixed point */
 };
@@ -28,9 +29,11 @@ struct tc_clock {
 /* Each frequency is 0 if there is none. The origin is put at 0 ns. */
 struct tc_clock tc_clock_choose(uint64_t header_hz, uint64_t measured_hz, uint64_t given_hz,
                                 uint64_t origin_ticks);
+/* Tells the clock the real time of one tick. */
+void tc_clock_synchronize(struct tc_clock *clock, uint64_t ticks, uint64_t unix_ns);
 /* Moves the origin to its distance from the earliest event of all logs. False if that is too far.
  */
-bool tc_clock_align(struct tc_clock *clock, uint64_t earliest_ticks);
+bool tc_clock_align(struct tc_clock *clock, const struct tc_clock *earliest, bool by_real_time);
 
 /* Monotone and within 1 ns of exact, from `origin_ticks` to `last_ticks`. */
 TC_INLINE uint64_t tc_clock_ns(const struct tc_clock *clock, uint64_t ticks) {

@@ -7,6 +7,8 @@
 void tc_cursor_deinit(struct tc_cursor *cursor) {
     tc_window_deinit(&cursor->window);
     free(cursor->held.items);
+    if (cursor->state != NULL)
+        cursor->destroy_state(cursor->state);
 }
 
 void tc_cursor_start(struct tc_cursor *cursor, const struct tc_log *log,
@@ -17,13 +19,15 @@ void tc_cursor_start(struct tc_cursor *cursor, const struct tc_log *log,
     cursor->end_segment = end_segment;
 
     cursor->repairs = (struct tc_repairs){0};
+    cursor->at_gap = false;
+    cursor->wanted = (struct tc_time_window){0, UINT64_MAX};
     cursor->held.count = 0;
     tc_window_seek(&cursor->window, log->source, 0, 0);
 }
 
 static bool has_ended(const struct tc_cursor *cursor) {
     return cursor->next_segment == cursor->end_segment && cursor->held.count == 0 &&
-           tc_window_remaining(&cursor->window) == 0;
+           !cursor->at_gap && tc_window_remaining(&cursor->window) == 0;
 }
 
 static void enter(struct tc_cursor *cursor, const struct tc_segment *segment) {
@@ -32,6 +36,7 @@ static void enter(struct tc_cursor *cursor, const struct tc_segment *segment) {
     cursor->next_segment++;
     cursor->ticks = 0;
     cursor->cpu = 0;
+    cursor->at_gap = segment->gap != 0;
 }
 
 static enum tc_status decode(struct tc_cursor *cursor, struct tc_batch *batch,
@@ -62,19 +67,16 @@ enum tc_status tc_cursor_next(struct tc_cursor *cursor, struct tc_batch *batch, 
     for (; batch->count < cursor->held.count; batch->count++)
         batch->events[batch->count] = cursor->held.items[batch->count];
     cursor->held.count = 0;
-    while (batch->count < batch->limit) {
-        if (tc_window_remaining(&cursor->window) > 0) {
+    while (batch->count < batch->limit && !cursor->at_gap) {
+        if (tc_window_remaining(&cursor->window) > 0)
             TC_TRY(decode(cursor, batch, err));
-            continue;
-        }
-        if (cursor->next_segment == cursor->end_segment)
-            break;
-        const struct tc_segment *segment = &cursor->thread->segments.items[cursor->next_segment];
-        if (segment->gap == 0 || batch->count == 0)
-            enter(cursor, segment);
-        if (segment->gap != 0)
+        else if (cursor->next_segment < cursor->end_segment)
+            enter(cursor, &cursor->thread->segments.items[cursor->next_segment]);
+        else
             break;
     }
+    batch->gap = cursor->at_gap && batch->count == 0;
+    cursor->at_gap &= !batch->gap;
     if (batch->count == batch->limit)
         TC_TRY(hold_unfinished_entry(cursor, batch, err));
     tc_batch_seal(batch);

@@ -8,6 +8,11 @@
 #include "read/event.h"
 #include "read/log.h"
 
+/* From `from` up to, but without, `to`. */
+struct tc_time_window {
+    uint64_t from, to;
+};
+
 struct tc_cursor {
     const struct tc_log *log;
     const struct tc_log_thread *thread;
@@ -15,6 +20,11 @@ struct tc_cursor {
     struct tc_window window; /* over the current segment */
     uint64_t ticks;          /* these two are for formats that log changes only */
     uint16_t cpu;
+    bool at_gap;
+    struct tc_time_window
+        wanted;  /* in ticks: whole calls outside it may be left out. Set after start */
+    void *state; /* the reader's, for all its logs */
+    void (*destroy_state)(void *state);
 
     struct tc_repairs repairs; /* damage met since the start */
     TC_VECTOR(struct tc_event)

@@ -16,6 +16,7 @@ enum tc_status tc_batch_clear(struct tc_batch *batch, size_t limit, struct tc_er
     batch->count = batch->instants.count = batch->payloads.count = 0;
     batch->limit = limit;
     batch->bytes = 0;
+    batch->gap = false;
     return limit <= batch->capacity ? TC_OK
                                     : tc_vector_grow(&batch->events, &batch->capacity, limit,
                                                      sizeof *batch->events, err);

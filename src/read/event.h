@@ -62,6 +62,7 @@ enum { TC_BATCH_EVENTS = 4096 };
 struct tc_batch {
     size_t count;
     size_t limit;   /* a reader adds events until `count` reaches it */
+    bool gap;       /* there are no events, and the next do not follow on from those before */
     bool last;      /* of the cursor's range */
     uint64_t bytes; /* of the input that it took */
     TC_VECTOR(struct tc_instant) instants;
@@ -69,10 +70,6 @@ struct tc_batch {
     struct tc_event *events;
     size_t capacity;
 };
-
-static inline bool tc_batch_is_gap(const struct tc_batch *batch) {
-    return batch->count == 0 && !batch->last;
-}
 
 void tc_batch_deinit(struct tc_batch *batch);
 enum tc_status tc_batch_clear(struct tc_batch *batch, size_t limit, struct tc_error *err);

@@ -28,15 +28,15 @@ enum tc_status tc_log_store_segment(struct tc_log *log, struct tc_log_thread *th
     return TC_PUSH(&thread->segments, segment, err);
 }
 
-enum tc_status tc_log_name_function(struct tc_log *log, uint32_t id, const char *name, size_t size,
+enum tc_status tc_log_name_function(struct tc_log *log, uint32_t id, const struct tc_symbol *symbol,
                                     struct tc_error *err) {
-    if (tc_table_find(&log->own_names, &id, sizeof id) != NULL)
-        return TC_OK;
     uint32_t number;
     struct tc_entry *entry;
     log->naming = TC_NAMED_BY_LOG;
-    TC_TRY(tc_store_name(log->store, name, size, &number, err));
-    return tc_table_intern(&log->own_names, &id, sizeof id, number, &entry, err);
+    TC_TRY(tc_store_symbol(log->store, symbol, &number, err));
+    TC_TRY(tc_table_intern(&log->own_names, &id, sizeof id, number, &entry, err));
+    entry->value = number;
+    return TC_OK;
 }
 
 static bool is_a_year_apart(const struct tc_event *a, const struct tc_event *b) {
@@ -103,7 +103,7 @@ static enum tc_status measure_thread(struct probe *probe, struct tc_log *log,
                                      struct tc_log_thread *thread, struct tc_error *err) {
     for (size_t i = 0; i < thread->segments.count; i++)
         thread->bytes += thread->segments.items[i].size;
-    if (tc_log_is_aggregate(log))
+    if (tc_log_is_aggregate(log) || log->reader->indexes_times)
         return TC_OK;
     TC_TRY(find_first_ticks(probe, log, thread, 0, &thread->first_ticks, err));
     if (probe->batch.count > 0)
@@ -154,6 +154,8 @@ static enum tc_status finish_index(struct tc_log *log, uint64_t given_hz, struct
     tc_table_deinit(&log->thread_numbers);
     TC_TRY(measure_threads(log, err));
     log->clock = tc_clock_choose(log->header.hz, log->measured_hz, given_hz, order_threads(log));
+    if (log->sync_unix_ns != 0)
+        tc_clock_synchronize(&log->clock, log->sync_ticks, log->sync_unix_ns);
     return TC_OK;
 }
 
@@ -185,5 +187,6 @@ void tc_log_close(struct tc_log *log) {
     free(log->threads.items);
     tc_table_deinit(&log->thread_numbers);
     tc_table_deinit(&log->own_names);
+    tc_arena_deinit(&log->strings);
     tc_input_close(&log->input);
 }

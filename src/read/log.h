@@ -34,7 +34,15 @@ struct tc_log_thread {
     uint64_t lost_bytes_seen, last_ticks_seen; /* for the reader, while it indexes */
     uint64_t bytes;                            /* of all segments */
     uint64_t first_ticks;
+    const char *name, *process_name; /* NULL or "" unless the log holds them */
+    uint64_t event_count;            /* 0 unless the index tells it */
+    uint32_t next_block;             /* for the reader, while it indexes */
 };
+
+/* The effort to replay a thread, as bytes of an FDR log. */
+static inline uint64_t tc_thread_work(const struct tc_log_thread *thread) {
+    return tc_max(thread->bytes, 8 * thread->event_count);
+}
 
 enum tc_naming {
     TC_NAMED_BY_MAPS,
@@ -50,6 +58,9 @@ struct tc_log {
     struct tc_store *store;
     enum tc_naming naming;
     struct tc_table own_names;
+    struct tc_arena strings;
+    uint64_t sync_ticks, sync_unix_ns; /* one moment on both clocks, if the log tells it */
+    uint64_t granularity_ns;           /* the least that its timelines show */
     struct tc_xray_header header;
     uint64_t measured_hz;                    /* 0 if the log gives no measure */
     TC_VECTOR(struct tc_log_thread) threads; /* by pid and tid; each has an event */
@@ -77,8 +88,8 @@ enum tc_status tc_log_thread(struct tc_log *log, struct tc_thread_id id,
 /* Puts the bytes in the store, as the thread's next segment. */
 enum tc_status tc_log_store_segment(struct tc_log *log, struct tc_log_thread *thread,
                                     const void *bytes, size_t size, struct tc_error *err);
-/* The first name given for an id stands. */
-enum tc_status tc_log_name_function(struct tc_log *log, uint32_t id, const char *name, size_t size,
+/* The last symbol given for an id stands. */
+enum tc_status tc_log_name_function(struct tc_log *log, uint32_t id, const struct tc_symbol *symbol,
                                     struct tc_error *err);
 
 #endif

@@ -28,23 +28,38 @@ bool tc_id_is_in_doubt(const struct tc_trace *trace, struct tc_scoped_id id) {
            has_high_object(trace, tc_object_of(id.id) + FDR_OBJECTS, FDR_OBJECTS);
 }
 
-const struct tc_map_function *tc_id_in_maps(const struct tc_trace *trace, struct tc_scoped_id id) {
-    return id.scope == TC_SCOPE_STORE || tc_id_is_in_doubt(trace, id)
-               ? NULL
-               : tc_symbols_find(&trace->symbols, id.id);
-}
-
-const char *tc_id_symbol(const struct tc_trace *trace, struct tc_scoped_id id) {
-    const struct tc_map_function *function = tc_id_in_maps(trace, id);
-    if (function != NULL && function->symbol != NULL && function->symbol[0] != '\0')
-        return function->symbol;
+const struct tc_symbol *tc_id_stored(const struct tc_trace *trace, struct tc_scoped_id id) {
     if (id.scope == TC_SCOPE_STORE)
-        return trace->store.names.items[id.id - 1];
+        return &trace->store.symbols.items[id.id - 1];
     if (id.scope < TC_SCOPE_FIRST_LOG)
         return NULL;
     const struct tc_log *log = &trace->logs.items[id.scope - TC_SCOPE_FIRST_LOG];
     const struct tc_entry *own = tc_table_find(&log->own_names, &id.id, sizeof id.id);
-    return own != NULL ? trace->store.names.items[own->value - 1] : NULL;
+    return own != NULL ? &trace->store.symbols.items[own->value - 1] : NULL;
+}
+
+const char *tc_id_detail(const struct tc_trace *trace, struct tc_scoped_id id) {
+    const struct tc_symbol *stored = trace->store.has_details ? tc_id_stored(trace, id) : NULL;
+    return stored != NULL ? stored->detail : NULL;
+}
+
+static const char *stored_name(const struct tc_trace *trace, struct tc_scoped_id id) {
+    const struct tc_symbol *stored = tc_id_stored(trace, id);
+    return stored != NULL && stored->name[0] != '\0' ? stored->name : NULL;
+}
+
+const struct tc_map_function *tc_id_in_maps(const struct tc_trace *trace, struct tc_scoped_id id) {
+    if (id.scope == TC_SCOPE_STORE || stored_name(trace, id) != NULL ||
+        tc_id_is_in_doubt(trace, id))
+        return NULL;
+    return tc_symbols_find(&trace->symbols, id.id);
+}
+
+const char *tc_id_symbol(const struct tc_trace *trace, struct tc_scoped_id id) {
+    const struct tc_map_function *function = tc_id_in_maps(trace, id);
+    const bool is_mapped =
+        function != NULL && function->symbol != NULL && function->symbol[0] != '\0';
+    return is_mapped ? function->symbol : stored_name(trace, id);
 }
 
 void tc_id_name(const struct tc_trace *trace, struct tc_scoped_id id, enum tc_names style,

@@ -10,7 +10,7 @@ enum tc_scope {
      */
     TC_SCOPE_DOUBTFUL_MAPS,
     TC_SCOPE_STORE,
-    TC_SCOPE_FIRST_LOG, /* and on: that log's own names, behind the maps' */
+    TC_SCOPE_FIRST_LOG, /* and on: that log's own names, before the maps' */
 };
 
 struct tc_scoped_id {
@@ -22,6 +22,10 @@ uint32_t tc_scope_of(const struct tc_trace *trace, const struct tc_log *log);
 bool tc_id_is_in_doubt(const struct tc_trace *trace, struct tc_scoped_id id);
 /* NULL if no map has the function. */
 const struct tc_map_function *tc_id_in_maps(const struct tc_trace *trace, struct tc_scoped_id id);
+/* NULL if the log itself says nothing of it. */
+const struct tc_symbol *tc_id_stored(const struct tc_trace *trace, struct tc_scoped_id id);
+/* A scope's detail, or NULL. */
+const char *tc_id_detail(const struct tc_trace *trace, struct tc_scoped_id id);
 /* NULL if it has none. */
 const char *tc_id_symbol(const struct tc_trace *trace, struct tc_scoped_id id);
 /* Replaces what a memory output holds by the function's name, or by "#7" or "#7@object2". */

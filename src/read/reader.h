@@ -11,10 +11,11 @@ struct tc_reader {
     /* Sets the log's header, and gives each thread its segments in order of time. */
     enum tc_status (*index)(struct tc_log *log, const struct tc_work *work, struct tc_error *err);
     /* Adds events from the cursor's window until the batch is full or the window needs to slide.
-     * Every call consumes some bytes. NULL for a format of sums: see aggregate.h. */
+     * Every call gets somewhere. NULL for a format of sums: see aggregate.h. */
     enum tc_status (*decode)(struct tc_cursor *cursor, struct tc_batch *batch,
                              struct tc_error *err);
-    bool lacks_counts; /* it has times alone */
+    bool indexes_times; /* `index` sets each thread's first time, and its gaps are certain */
+    bool lacks_counts;  /* it has times alone */
 };
 
 #define TC_BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -23,8 +24,8 @@ static inline bool tc_log_is_aggregate(const struct tc_log *log) {
     return log->reader->decode == NULL;
 }
 
-extern const struct tc_reader tc_basic_reader, tc_fdr_reader, tc_profiling_reader, tc_yaml_reader,
-    tc_folded_reader;
+extern const struct tc_reader tc_basic_reader, tc_fdr_reader, tc_packed_reader, tc_profiling_reader,
+    tc_yaml_reader, tc_folded_reader;
 
 /* On failure, says what the input seems to be instead. */
 enum tc_status tc_reader_choose(const uint8_t *head, size_t size, const struct tc_reader **reader,

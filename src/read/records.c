@@ -82,7 +82,7 @@ static enum tc_status create_lane(const struct merge *self, struct head *head,
     if (head->lane == NULL)
         return TC_FAIL_NOMEM(err);
     head->lane->source =
-        (struct tc_record_source){head->thread, about->pid == 0 ? 0 : about->timeline_pid, NULL};
+        (struct tc_record_source){head->thread, tc_record_thread_id(about).pid, NULL};
     head->lane->cursor.window.read_ahead = self->lane_events * MOST_BYTES_PER_EVENT;
     head->lane->batch.last = true;
     return TC_OK;
@@ -92,7 +92,7 @@ static enum tc_status create_lane(const struct merge *self, struct head *head,
 static enum tc_status refill(struct merge *self, struct head *head, struct tc_error *err) {
     struct lane *lane = head->lane;
     const struct tc_log_thread *events = head->thread->events;
-    const size_t limit = tc_min(self->lane_events, events->bytes / 8 + 1);
+    const size_t limit = tc_min(self->lane_events, tc_thread_work(events) / 8 + 1);
     TC_TRY(flush(self, err));
     lane->next_event = lane->batch.count = 0;
     while (lane->batch.count == 0 &&

@@ -6,9 +6,14 @@
 #include "read/event.h"
 #include "read/trace.h"
 
+/* Distinct between logs. */
+static inline struct tc_thread_id tc_record_thread_id(const struct tc_thread *thread) {
+    return (struct tc_thread_id){thread->pid == 0 ? 0 : thread->timeline_pid, thread->tid};
+}
+
 struct tc_record_source {
     const struct tc_trace_thread *thread;
-    uint32_t pid; /* distinct between logs */
+    uint32_t pid;
     const struct tc_instant *instants;
 };
 

@@ -2,6 +2,8 @@
 
 #include "base/bounds.h"
 
+#include <string.h>
+
 void tc_store_init(struct tc_store *store) {
     *store = (struct tc_store){.mutex = PTHREAD_MUTEX_INITIALIZER, .spool.descriptor = -1};
 }
@@ -9,7 +11,9 @@ void tc_store_init(struct tc_store *store) {
 void tc_store_deinit(struct tc_store *store) {
     tc_input_close(&store->spool);
     tc_table_deinit(&store->numbers);
-    free(store->names.items);
+    tc_table_deinit(&store->files);
+    free(store->symbols.items);
+    free(store->key.items);
 }
 
 enum tc_status tc_store_append(struct tc_store *store, const void *bytes, size_t size,
@@ -24,21 +28,57 @@ enum tc_status tc_store_append(struct tc_store *store, const void *bytes, size_t
     return status;
 }
 
-static enum tc_status intern(struct tc_store *store, const char *name, size_t size,
+static enum tc_status add_to_key(struct tc_store *store, const void *bytes, size_t size,
+                                 struct tc_error *err) {
+    TC_TRY(TC_RESERVE(&store->key, size + 1, err));
+    *(char *)mempcpy(store->key.items + store->key.count, bytes, size) = '\0';
+    store->key.count += size + 1;
+    return TC_OK;
+}
+
+/* The key is the name, the detail and the place, each followed by a NUL, and holds the strings. */
+static enum tc_status intern(struct tc_store *store, struct tc_symbol symbol, size_t name_size,
                              uint32_t *number, struct tc_error *err) {
     struct tc_entry *entry;
-    TC_TRY(TC_RESERVE(&store->names, 1, err));
-    TC_TRY(tc_table_intern(&store->numbers, name, size, store->names.count + 1, &entry, err));
-    if (entry->value > store->names.count)
-        store->names.items[store->names.count++] = entry->key;
+    store->key.count = 0;
+    name_size = tc_min(name_size, TC_MAX_NAME_BYTES);
+    TC_TRY(add_to_key(store, symbol.name, name_size, err));
+    if (symbol.detail != NULL)
+        TC_TRY(add_to_key(store, symbol.detail, strnlen(symbol.detail, TC_MAX_NAME_BYTES), err));
+    if (symbol.location.file != NULL) {
+        TC_TRY(tc_table_intern(&store->files, symbol.location.file, strlen(symbol.location.file), 0,
+                               &entry, err));
+        symbol.location.file = entry->key;
+        TC_TRY(add_to_key(store, &symbol.location, sizeof symbol.location, err));
+    }
+    if (symbol.in_map)
+        TC_TRY(add_to_key(store, "", 0, err));
+    TC_TRY(TC_RESERVE(&store->symbols, 1, err));
+    TC_TRY(tc_table_intern(&store->numbers, store->key.items, store->key.count,
+                           store->symbols.count + 1, &entry, err));
+    symbol.name = entry->key;
+    symbol.detail = symbol.detail != NULL ? entry->key + name_size + 1 : NULL;
+    if (entry->value > store->symbols.count)
+        store->symbols.items[store->symbols.count++] = symbol;
+    store->has_details |= symbol.detail != NULL;
     *number = (uint32_t)entry->value;
     return TC_OK;
 }
 
-enum tc_status tc_store_name(struct tc_store *store, const char *name, size_t size,
-                             uint32_t *number, struct tc_error *err) {
+static enum tc_status intern_locked(struct tc_store *store, const struct tc_symbol *symbol,
+                                    size_t name_size, uint32_t *number, struct tc_error *err) {
     pthread_mutex_lock(&store->mutex);
-    const enum tc_status status = intern(store, name, tc_min(size, TC_MAX_NAME_BYTES), number, err);
+    const enum tc_status status = intern(store, *symbol, name_size, number, err);
     pthread_mutex_unlock(&store->mutex);
     return status;
+}
+
+enum tc_status tc_store_name(struct tc_store *store, const char *name, size_t size,
+                             uint32_t *number, struct tc_error *err) {
+    return intern_locked(store, &(struct tc_symbol){.name = name}, size, number, err);
+}
+
+enum tc_status tc_store_symbol(struct tc_store *store, const struct tc_symbol *symbol,
+                               uint32_t *number, struct tc_error *err) {
+    return intern_locked(store, symbol, strlen(symbol->name), number, err);
 }

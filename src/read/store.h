@@ -22,7 +22,10 @@ struct tc_store {
     pthread_mutex_t mutex;
     struct tc_input spool; /* opened on first use */
     struct tc_table numbers;
-    TC_VECTOR(const char *) names; /* number 1 first */
+    struct tc_table files;
+    bool has_details;
+    TC_VECTOR(struct tc_symbol) symbols; /* number 1 first */
+    TC_VECTOR(char) key;                 /* scratch */
 };
 
 void tc_store_init(struct tc_store *store);
@@ -33,5 +36,9 @@ enum tc_status tc_store_append(struct tc_store *store, const void *bytes, size_t
 /* Numbers names from 1. */
 enum tc_status tc_store_name(struct tc_store *store, const char *name, size_t size,
                              uint32_t *number, struct tc_error *err);
+
+/* Likewise. Copies its strings. */
+enum tc_status tc_store_symbol(struct tc_store *store, const struct tc_symbol *symbol,
+                               uint32_t *number, struct tc_error *err);
 
 #endif

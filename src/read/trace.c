@@ -30,14 +30,18 @@ static enum tc_status open_logs(struct tc_trace *trace, const struct tc_trace_op
             return tc_error_prefix(err, "%s", name);
         if (trace->aggregate == NULL && tc_log_is_aggregate(log))
             trace->aggregate = log;
+        trace->granularity_ns = tc_max(trace->granularity_ns, log->granularity_ns);
+        trace->mixes_ids |=
+            i > 0 && (log->naming == TC_NAMED_BY_LOG || log->naming != log[-1].naming);
         trace->lacks_counts |= log->reader->lacks_counts;
     }
     return TC_OK;
 }
 
-/* Real-time logs count nanoseconds since 1970, so lining up raw timestamps serves them too. */
+/* By real time where all logs have it; otherwise by raw timestamps. */
 static enum tc_status align_clocks(struct tc_trace *trace, struct tc_error *err) {
     const struct tc_log *earliest = NULL;
+    const struct tc_log *earliest_in_real_time = NULL;
     const struct tc_log *unknown = NULL;
     bool any_known = false;
     bool all_real_time = true;
@@ -49,7 +53,10 @@ static enum tc_status align_clocks(struct tc_trace *trace, struct tc_error *err)
             earliest = log;
         unknown = log->clock.source == TC_CLOCK_UNKNOWN ? log : unknown;
         any_known |= log->clock.source != TC_CLOCK_UNKNOWN;
-        all_real_time &= log->clock.source == TC_CLOCK_REAL_TIME;
+        all_real_time &= log->clock.origin_unix_ns != 0;
+        if (earliest_in_real_time == NULL ||
+            log->clock.origin_unix_ns < earliest_in_real_time->clock.origin_unix_ns)
+            earliest_in_real_time = log;
     }
     if (earliest == NULL)
         return TC_OK;
@@ -61,10 +68,11 @@ static enum tc_status align_clocks(struct tc_trace *trace, struct tc_error *err)
     trace->in_ticks = unknown != NULL;
     if (trace->aggregate != NULL)
         return TC_OK; /* sums have no place in time */
-    trace->origin_unix_ns = all_real_time ? earliest->clock.origin_ticks : 0;
+    earliest = all_real_time ? earliest_in_real_time : earliest;
+    trace->origin_unix_ns = all_real_time ? earliest->clock.origin_unix_ns : 0;
     for (size_t i = 0; i < trace->logs.count; i++) {
         struct tc_log *log = &trace->logs.items[i];
-        if (log->threads.count > 0 && !tc_clock_align(&log->clock, earliest->clock.origin_ticks))
+        if (log->threads.count > 0 && !tc_clock_align(&log->clock, &earliest->clock, all_real_time))
             return TC_FAIL(err, TC_LIMIT, "%s: starts more than 292 years after %s", log->name,
                            earliest->name);
     }

@@ -20,7 +20,10 @@ struct tc_trace {
     TC_VECTOR(struct tc_trace_thread) threads;
     uint64_t bytes;                 /* of all threads' segments */
     const struct tc_log *aggregate; /* the first log of sums, or NULL */
+    uint64_t work_bytes;            /* the sum of tc_thread_work */
+    uint64_t granularity_ns;        /* the greatest that a log asks for */
     bool lacks_counts;              /* some log has times alone */
+    bool mixes_ids;                 /* one id can mean two functions, in two logs */
     bool in_ticks;
     uint64_t origin_unix_ns;
     struct tc_arena strings;

@@ -30,13 +30,20 @@ static uint32_t invent_pid(struct pids *pids) {
     return pids->last_invented;
 }
 
+static bool is_given(const char *name) {
+    return name != NULL && name[0] != '\0';
+}
+
 /* Viewers take pid 0 for the idle process. */
-static void name_process(struct tc_trace *trace, struct pids *pids, struct tc_thread *thread) {
+static void name_process(struct tc_trace *trace, struct pids *pids, const char *own_name,
+                         struct tc_thread *thread) {
     const struct tc_map *executable = trace->symbols.objects[0];
     const struct tc_entry *owner = tc_table_find(&pids->owners, &thread->pid, sizeof thread->pid);
     const bool keeps_pid = thread->pid != 0 && owner->value == thread->log;
     const char *name =
-        basename(executable != NULL ? executable->path : trace->logs.items[thread->log].name);
+        is_given(own_name)
+            ? own_name
+            : basename(executable != NULL ? executable->path : trace->logs.items[thread->log].name);
     thread->timeline_pid = keeps_pid ? thread->pid : invent_pid(pids);
     thread->process_name =
         keeps_pid || thread->pid == 0
@@ -54,15 +61,19 @@ static enum tc_status list_log(struct tc_trace *trace, struct pids *pids, size_t
         thread.pid = events->id.pid;
         thread.tid = events->id.tid;
         if (is_new_process)
-            name_process(trace, pids, &thread);
+            name_process(trace, pids, events->process_name, &thread);
         thread.unknown = tc_log_is_aggregate(log) && thread.tid == 0;
-        thread.name = thread.tid == thread.pid
-                          ? "main"
-                          : tc_arena_format(&trace->strings, "thread %" PRIu32, thread.tid);
+        if (is_given(events->name))
+            thread.name = events->name;
+        else
+            thread.name = thread.tid == thread.pid
+                              ? "main"
+                              : tc_arena_format(&trace->strings, "thread %" PRIu32, thread.tid);
         if (thread.name == NULL || thread.process_name == NULL)
             return TC_FAIL_NOMEM(err);
         TC_TRY(TC_PUSH(&trace->threads, ((struct tc_trace_thread){thread, log, events}), err));
         trace->bytes += events->bytes;
+        trace->work_bytes += tc_thread_work(events);
     }
     return TC_OK;
 }

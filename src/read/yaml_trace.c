@@ -84,7 +84,7 @@ static enum tc_status note_name(struct reading *self, uint32_t function, struct 
     const char *name = tc_output_text(self->name, &size);
     if (strspn(name, "-0123456789") == size || name[0] == '#' || name[0] == '@')
         return TC_OK;
-    return tc_log_name_function(self->log, function, name, size, err);
+    return tc_log_name_function(self->log, function, &(struct tc_symbol){.name = name}, err);
 }
 
 static enum tc_status read_record(struct tc_yaml *yaml, void *context) {

@@ -4,6 +4,7 @@
 #ifndef TC_REPLAY_FILTER_H
 #define TC_REPLAY_FILTER_H
 
+#include "read/cursor.h"
 #include "read/trace.h"
 
 #include <regex.h>
@@ -44,14 +45,13 @@ static inline bool tc_filter_changes_calls(const struct tc_filter *filter) {
            filter->max_depth > 0;
 }
 
-/* From `from` up to, but without, `to`. */
-struct tc_time_window {
-    uint64_t from, to;
-};
-
 /* The filter's window on the trace's axis, or in ticks from the log's earliest event. */
 struct tc_time_window tc_filter_window(const struct tc_filter *filter, const struct tc_clock *clock,
                                        bool in_ticks);
+
+/* The same in the log's raw ticks, a little widened. */
+struct tc_time_window tc_filter_raw_window(const struct tc_filter *filter,
+                                           const struct tc_clock *clock);
 
 /* Drops the steps outside the window, and clips the others. Returns how many are left. */
 size_t tc_clip_steps(struct tc_time_window window, struct tc_step *steps, size_t count);

@@ -1,5 +1,7 @@
-/* Filters are about calls, and some formats carry records. So the calls that are left become the
- * balanced records of a new trace, at one tick a nanosecond, and the backend writes that. */
+/* Filters are about calls, and some formats carry records; nor can those mix two logs' ids. So the
+ * calls that are left become the balanced records of a new trace, at one tick a nanosecond, and the
+ * backend writes that. */
+#include "read/records.h"
 #include "read/stored_events.h"
 #include "replay/profile.h"
 
@@ -24,13 +26,18 @@ static enum tc_status add_step(struct deriving *self, const struct tc_chunk *chu
                                       .kind = TC_EVENT_ARGUMENT,
                                       .function = id,
                                       .value = chunk->arguments[step->extra + i - 1]};
-    const struct tc_thread_id thread = {chunk->thread->pid == 0 ? 0 : chunk->thread->timeline_pid,
-                                        chunk->thread->tid};
-    return tc_event_writer_add(&self->writer, thread, events, 1U + step->argument_count,
+
+    return tc_event_writer_add(&self->writer, tc_record_thread_id(chunk->thread), events,
+                               1U + step->argument_count,
                                is_instant ? &chunk->instants[step->extra] : NULL, err);
 }
 
 static enum tc_status visit(void *context, const struct tc_chunk *chunk, struct tc_error *err) {
+    struct deriving *self = context;
+    struct tc_log_thread *thread;
+    TC_TRY(tc_log_thread(self->writer.log, tc_record_thread_id(chunk->thread), &thread, err));
+    thread->name = chunk->thread->name;
+    thread->process_name = chunk->thread->process_name;
     for (size_t i = 0; i < chunk->step_count; i++)
         TC_TRY(add_step(context, chunk, &chunk->steps[i], err));
     return TC_OK;
@@ -44,9 +51,10 @@ static enum tc_status fill_log(struct tc_log *log, const void *context, struct t
                                           .hz = profile->trace->in_ticks ? 0 : TC_NS_PER_SECOND};
     for (size_t i = 0; i < tc_profile_function_count(profile); i++) {
         const struct tc_function *function = tc_profile_function(profile, i);
+        const struct tc_symbol symbol = {function->name, NULL, function->in_map,
+                                         function->location};
         if (function->named)
-            TC_TRY(tc_log_name_function(log, function->id, function->name, strlen(function->name),
-                                        err));
+            TC_TRY(tc_log_name_function(log, function->id, &symbol, err));
     }
     struct deriving deriving = {profile, {.log = log}};
     enum tc_status status = tc_timeline_visit(profile, visit, &deriving, err);

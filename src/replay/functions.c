@@ -1,5 +1,7 @@
 #include "replay/functions.h"
 
+#include "symbols/demangle.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -22,6 +24,11 @@ static enum tc_status spell(struct tc_functions *self, struct tc_scoped_id id,
     if (self->label == NULL)
         TC_TRY(tc_output_create_memory(&self->label, err));
     tc_id_name(self->trace, id, self->style, self->name);
+    const char *detail = self->with_details ? tc_id_detail(self->trace, id) : NULL;
+    if (detail != NULL) {
+        tc_output_string(self->name, ": ");
+        tc_demangle(detail, self->style, self->name);
+    }
     TC_TRY(tc_output_check(self->name, err));
     tc_output_truncate(self->label, 0);
     self->escape(self->label, self->name->begin, tc_output_buffered(self->name));
@@ -59,7 +66,8 @@ static enum tc_status add_id(struct tc_functions *self, struct tc_scoped_id id, 
         tc_sieve_mark(self->sieve, function);
     }
     TC_TRY(tc_table_intern(&self->by_id, &id, sizeof id, *index, &entry, err));
-    return TC_PUSH(&self->ids, ((struct tc_known_id){id, entry}), err);
+    return TC_PUSH(&self->ids, ((struct tc_known_id){id, tc_id_detail(self->trace, id), entry}),
+                   err);
 }
 
 enum tc_status tc_functions_resolve(struct tc_functions *functions, struct tc_scoped_id id,

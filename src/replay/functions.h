@@ -9,15 +9,17 @@
 
 struct tc_known_id {
     struct tc_scoped_id id;
+    const char *detail;
     struct tc_entry *function; /* its value is the function's index */
 };
 
-/* All zero but the first five fields is empty. */
+/* All zero but the first six fields is empty. */
 struct tc_functions {
     const struct tc_trace *trace;
     enum tc_names style;
     tc_escape_fn *escape;
     bool keeps_ids;
+    bool with_details;
     const struct tc_sieve *sieve;
 
     TC_VECTOR(struct tc_function) list;

@@ -9,6 +9,11 @@ static enum tc_status locate(struct tc_functions *self, const struct tc_known_id
     const struct tc_map_function *mapped = tc_id_in_maps(self->trace, known->id);
     const uint32_t object = tc_object_of(known->id.id);
     const struct tc_map *map = self->trace->symbols.objects[object];
+    const struct tc_symbol *stored = mapped == NULL ? tc_id_stored(self->trace, known->id) : NULL;
+    if (stored != NULL && function->location.file == NULL) {
+        function->in_map = stored->in_map || stored->location.file != NULL;
+        function->location = stored->location;
+    }
     if (mapped == NULL || map == NULL || function->location.file != NULL)
         return TC_OK;
     if (lines[object] == NULL)

@@ -10,14 +10,17 @@ static uint64_t count_parts(const struct tc_log *log, const struct tc_log_thread
     for (size_t i = 0; i < thread->segments.count; i++)
         if (thread->segments.items[i].gap != 0)
             return 1;
-    return tc_max((thread->bytes + share_bytes * 3 / 4) / share_bytes, 1);
+    return tc_max((tc_thread_work(thread) + share_bytes * 3 / 4) / share_bytes, 1);
 }
 
 enum tc_status tc_parts_divide(const struct tc_trace_thread *const *threads, size_t count,
                                size_t workers, struct tc_parts *parts, struct tc_error *err) {
-    for (size_t i = 0; i < count; i++)
+    uint64_t work = 0;
+    for (size_t i = 0; i < count; i++) {
         parts->bytes += threads[i]->events->bytes;
-    const uint64_t share_bytes = parts->bytes / workers + 1;
+        work += tc_thread_work(threads[i]->events);
+    }
+    const uint64_t share_bytes = work / workers + 1;
     for (size_t i = 0; i < count; i++) {
         const struct tc_log_thread *events = threads[i]->events;
         const uint64_t part_bytes =

@@ -3,8 +3,7 @@
 #ifndef TC_REPLAY_PARTS_H
 #define TC_REPLAY_PARTS_H
 
-#include "read/cursor.h"
-#include "read/trace.h"
+#include "replay/filter.h"
 
 struct tc_part {
     const struct tc_trace_thread *thread;
@@ -28,9 +27,11 @@ static inline bool tc_part_is_last(const struct tc_part *part) {
     return part->end_segment == part->thread->events->segments.count;
 }
 
-static inline void tc_part_start_cursor(const struct tc_part *part, struct tc_cursor *cursor) {
+static inline void tc_part_start_cursor(const struct tc_part *part, const struct tc_filter *filter,
+                                        struct tc_cursor *cursor) {
     tc_cursor_start(cursor, part->thread->log, part->thread->events, part->first_segment,
                     part->end_segment);
+    cursor->wanted = tc_filter_raw_window(filter, &part->thread->log->clock);
 }
 
 #endif

@@ -88,8 +88,12 @@ static enum tc_status build(struct tc_profile *self, struct tc_error *err) {
         .trace = trace,
         .sieve = &self->sieve,
         .style = self->options.names,
-        .keeps_ids = (traits & TC_KEEPS_IDS) != 0 && trace->logs.count == 1,
+        .keeps_ids =
+            (traits & TC_KEEPS_IDS) != 0 && trace->logs.count == 1 && !trace->store.has_details,
+        .with_details = self->options.detail,
         .escape = self->backend->escape != NULL ? self->backend->escape : tc_escape_text};
+    if ((traits & TC_WRITES_TIMELINE) != 0)
+        self->options.granularity_ns = tc_max(self->options.granularity_ns, trace->granularity_ns);
     self->threads = calloc(trace->threads.count + 1, sizeof *self->threads);
     self->repairs = calloc(trace->logs.count + 1, sizeof *self->repairs);
     if (self->threads == NULL || self->repairs == NULL)

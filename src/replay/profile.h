@@ -35,10 +35,12 @@ struct tc_profile {
     struct tc_arena strings;
 };
 
+/* Whether the records have to be made anew from the calls. */
 static inline bool tc_profile_filters_records(const struct tc_profile *profile) {
     const struct tc_filter *filter = &profile->options.filter;
     return (profile->backend->traits & TC_WRITES_RECORDS) != 0 &&
-           (tc_filter_changes_calls(filter) || filter->threads.count > 0);
+           (tc_filter_changes_calls(filter) || filter->threads.count > 0 ||
+            profile->trace->mixes_ids);
 }
 
 /* Whether there will be a second pass. */

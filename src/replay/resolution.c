@@ -21,6 +21,7 @@ struct holding {
     TC_VECTOR(struct tc_step) steps;
     TC_VECTOR(uint64_t) arguments;
     TC_VECTOR(struct tc_instant) instants;
+    TC_VECTOR(const char *) details;
     TC_VECTOR(uint32_t) functions;
     TC_VECTOR(uint64_t) open_starts;
     struct tc_arena payloads;
@@ -37,6 +38,10 @@ static enum tc_status hold_step(struct holding *self, const struct tc_chunk *chu
         (uint32_t)(step.kind == TC_STEP_INSTANT ? self->instants.count : self->arguments.count);
     for (size_t i = 0; i < step.argument_count; i++)
         TC_TRY(TC_PUSH(&self->arguments, chunk->arguments[extra + i], err));
+    if (tc_step_has_detail(&step)) {
+        step.extra = (uint32_t)self->details.count;
+        TC_TRY(TC_PUSH(&self->details, chunk->details[extra], err));
+    }
     if (step.kind == TC_STEP_INSTANT) {
         struct tc_instant instant = chunk->instants[extra];
         instant.data = tc_arena_copy(&self->payloads, instant.data, instant.size);
@@ -81,10 +86,12 @@ static enum tc_status visit(void *context, const struct tc_chunk *chunk, struct 
                                    .step_count = self->steps.count,
                                    .arguments = self->arguments.items,
                                    .instants = self->instants.items,
+                                   .details = self->details.items,
                                    .new_functions = self->functions.items,
                                    .new_function_count = self->functions.count};
     self->format(self->context, &whole, self->out);
-    self->steps.count = self->arguments.count = self->instants.count = self->functions.count = 0;
+    self->steps.count = self->arguments.count = self->instants.count = self->details.count =
+        self->functions.count = 0;
     tc_arena_deinit(&self->payloads);
     return tc_output_check(self->out, err);
 }
@@ -97,6 +104,7 @@ enum tc_status tc_timeline_write_microseconds(const struct tc_profile *profile,
     free(holding.steps.items);
     free(holding.arguments.items);
     free(holding.instants.items);
+    free(holding.details.items);
     free(holding.functions.items);
     free(holding.open_starts.items);
     tc_arena_deinit(&holding.payloads);

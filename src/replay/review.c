@@ -89,7 +89,7 @@ static bool is_on_real_time(const struct tc_log *log) {
 }
 
 static bool is_off_real_time(const struct tc_log *log) {
-    return !is_empty(log) && !is_on_real_time(log);
+    return !is_empty(log) && log->clock.origin_unix_ns == 0;
 }
 
 static bool has_instants(const struct tc_profile *profile) {

@@ -104,6 +104,8 @@ static enum tc_status merge_into_profile(struct worker *worker, const struct tc_
 
 static enum tc_status end_stretch(struct worker *worker, const struct tc_part *part,
                                   struct tc_replay *replay, struct tc_error *err) {
+    if (!replay->in_stretch)
+        return TC_OK;
     TC_TRY(tc_replay_end_stretch(replay, &worker->steps, err));
     TC_TRY(tally(worker, part, err));
     return merge_into_profile(worker, part, replay->trie, err);
@@ -143,15 +145,16 @@ static uint64_t count_impossible(const struct tc_symbols *symbols, const struct 
 static enum tc_status replay_part(struct worker *worker, const struct tc_part *part,
                                   struct tc_replay *replay, struct tc_error *err) {
     struct tc_batch *batch = &worker->batch;
-    tc_part_start_cursor(part, &worker->cursor);
+    tc_part_start_cursor(part, &worker->profile->options.filter, &worker->cursor);
     do {
         TC_TRY(tc_cursor_next(&worker->cursor, batch, TC_BATCH_EVENTS, err));
         if (tc_part_is_first(part) && replay->event_count == 0)
             report_of(worker, part)->impossible_events =
                 count_impossible(&worker->profile->trace->symbols, batch);
         TC_TRY(tc_replay_batch(replay, batch, &worker->steps, err));
-        TC_TRY(tc_batch_is_gap(batch) ? end_stretch(worker, part, replay, err)
-                                      : tally(worker, part, err));
+        replay->needs_context |= batch->gap && replay->plan.is_later_part;
+        TC_TRY(batch->gap && !replay->needs_context ? end_stretch(worker, part, replay, err)
+                                                    : tally(worker, part, err));
         tc_progress_advance(&worker->survey->progress, batch->bytes);
     } while (!batch->last && !replay->needs_context);
     tc_repairs_add(&replay->repairs, &worker->cursor.repairs);
@@ -253,8 +256,8 @@ static enum tc_status run_survey(struct survey *survey, size_t workers, struct t
 
 enum tc_status tc_profile_survey(struct tc_profile *profile, struct tc_error *err) {
     const struct tc_trace *trace = profile->trace;
-    const size_t workers =
-        tc_min(tc_min(trace->work.jobs, MAX_WORKERS), trace->bytes / LEAST_BYTES_PER_WORKER + 1);
+    const size_t workers = tc_min(tc_min(trace->work.jobs, MAX_WORKERS),
+                                  trace->work_bytes / LEAST_BYTES_PER_WORKER + 1);
     TC_TRY(
         tc_parts_divide(profile->taken.items, profile->taken.count, workers, &profile->parts, err));
     for (size_t i = 0; i < trace->logs.count; i++)

@@ -16,7 +16,8 @@ enum {
 /* The replay's trie is keyed by logged ids. Its payload leads to the profile's node. */
 struct link {
     struct tc_node *node; /* for a call that is hidden, its nearest caller that is shown */
-    enum { UNKNOWN, HIDDEN, NOT_YET_SHOWN, SHOWN } state;
+    enum { UNKNOWN, HIDDEN, NOT_YET_SHOWN, SHOWN, DETAILED } state;
+    const char *detail;
 };
 
 static const struct tc_payload_ops link_ops = {.size = sizeof(struct link)};
@@ -52,6 +53,7 @@ struct worker {
     struct tc_chunk chunk;
     struct tc_steps steps;
     TC_VECTOR(uint32_t) new_functions;
+    TC_VECTOR(const char *) details;
     struct tc_output *buffer;
     struct tc_batch batch;
 };
@@ -66,7 +68,7 @@ static void make_link(const struct timeline *self, const struct tc_node *replaye
     const struct tc_profile *profile = self->profile;
     struct tc_node *caller = replayed->parent != NULL ? link_of(replayed->parent)->node : NULL;
     struct link *link = link_of(replayed);
-    *link = (struct link){caller != NULL ? caller : self->trie->root, HIDDEN};
+    *link = (struct link){caller != NULL ? caller : self->trie->root, HIDDEN, NULL};
     uint32_t function;
     if (replayed->parent == NULL ||
         !tc_functions_find(&profile->functions,
@@ -75,11 +77,13 @@ static void make_link(const struct timeline *self, const struct tc_node *replaye
         return;
     struct tc_node *node = tc_trie_find(self->trie, link->node, function);
     if (node != NULL)
-        *link = (struct link){node, NOT_YET_SHOWN};
+        *link = (struct link){
+            node, NOT_YET_SHOWN,
+            tc_id_detail(profile->trace, (struct tc_scoped_id){self->scope, replayed->function})};
 }
 
 /* For all but the plainest steps: says whether one is shown, and notes a function that is new. */
-static enum tc_status examine(struct worker *worker, const struct tc_step *step, bool *shown,
+static enum tc_status examine(struct worker *worker, struct tc_step *step, bool *shown,
                               struct tc_error *err) {
     struct timeline *self = worker->timeline;
     struct link *link = link_of(step->node);
@@ -93,7 +97,12 @@ static enum tc_status examine(struct worker *worker, const struct tc_step *step,
     *shown = link->state != HIDDEN && step->duration_ns >= self->profile->options.granularity_ns;
     if (!*shown)
         return TC_OK;
-    link->state = SHOWN;
+    link->state = link->detail != NULL ? DETAILED : SHOWN;
+    if (link->detail != NULL && step->kind == TC_STEP_BEGIN && step->argument_count == 0) {
+        step->has_detail = true;
+        step->extra = (uint32_t)worker->details.count;
+        TC_TRY(TC_PUSH(&worker->details, link->detail, err));
+    }
     size_t *shown_in = &self->shown_in[link->node->function];
     const bool is_new = *shown_in != self->threads_done + 1;
     *shown_in = self->threads_done + 1;
@@ -107,8 +116,8 @@ static enum tc_status select_steps(struct worker *worker, struct tc_error *err) 
     struct tc_step *kept = first;
     const struct tc_step *end =
         first + tc_clip_steps(worker->timeline->window, first, worker->steps.list.count);
-    worker->new_functions.count = 0;
-    for (const struct tc_step *step = first; step < end; step++) {
+    worker->new_functions.count = worker->details.count = 0;
+    for (struct tc_step *step = first; step < end; step++) {
         const struct link *link = link_of(step->node);
         bool shown = link->state >= NOT_YET_SHOWN && step->duration_ns >= granularity_ns;
         if (TC_UNLIKELY(link->state == UNKNOWN || (shown && link->state != SHOWN) ||
@@ -135,7 +144,7 @@ static enum tc_status decode(struct worker *worker, struct tc_error *err) {
     const struct tc_part *part = &parts->list.items[self->parts_started - 1];
     worker->thread = part->thread;
     if (starts_part)
-        tc_part_start_cursor(part, &self->cursor);
+        tc_part_start_cursor(part, &self->profile->options.filter, &self->cursor);
     TC_TRY(tc_cursor_next(&self->cursor, &worker->batch, TC_BATCH_EVENTS, err));
     tc_progress_advance(&self->progress, worker->batch.bytes);
     self->inside_part = !worker->batch.last;
@@ -172,12 +181,13 @@ static enum tc_status replay(struct worker *worker, struct tc_error *err) {
         TC_TRY(start_replay(self, worker->thread, err));
     tc_steps_clear(&worker->steps);
     TC_TRY(tc_replay_batch(self->replay, &worker->batch, &worker->steps, err));
-    if (worker->chunk.last || tc_batch_is_gap(&worker->batch))
+    if (worker->chunk.last || worker->batch.gap)
         TC_TRY(tc_replay_end_stretch(self->replay, &worker->steps, err));
     TC_TRY(select_steps(worker, err));
     worker->chunk.steps = worker->steps.list.items;
     worker->chunk.step_count = worker->steps.list.count;
     worker->chunk.arguments = worker->steps.arguments.items;
+    worker->chunk.details = worker->details.items;
     worker->chunk.new_functions = worker->new_functions.items;
     worker->chunk.new_function_count = worker->new_functions.count;
     worker->chunk.threads_before = self->threads_done;
@@ -250,6 +260,7 @@ static enum tc_status run_worker(struct tc_pool *pool, void *context, struct tc_
         status = write_chunks(&worker, err);
     tc_output_destroy(worker.buffer);
     free(worker.new_functions.items);
+    free(worker.details.items);
     tc_steps_deinit(&worker.steps);
     tc_batch_deinit(&worker.batch);
     return status;
@@ -284,8 +295,8 @@ enum tc_status tc_timeline_write(const struct tc_profile *profile, tc_format_chu
                                 .out = out,
                                 .progress.stage = "writing"};
     return run_timeline(
-        &timeline, tc_min(tc_min(trace->work.jobs, MAX_WORKERS), trace->bytes / TC_WINDOW_BYTES),
-        err);
+        &timeline,
+        tc_min(tc_min(trace->work.jobs, MAX_WORKERS), trace->work_bytes / TC_WINDOW_BYTES), err);
 }
 
 enum tc_status tc_timeline_visit(const struct tc_profile *profile, tc_visit_chunk_fn *visit,

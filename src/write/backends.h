@@ -10,11 +10,11 @@
 #include <trieconv/timeline.h>
 
 extern const struct tc_backend tc_chrome_backend, tc_totals_backend, tc_folded_backend,
-    tc_tree_backend, tc_info_backend, tc_perfetto_backend, tc_speedscope_backend, tc_pprof_backend,
-    tc_html_backend, tc_report_backend, tc_account_text_backend, tc_account_csv_backend,
-    tc_account_json_backend, tc_graph_backend, tc_graph_diff_backend, tc_diff_text_backend,
-    tc_diff_json_backend, tc_diff_folded_backend, tc_yaml_backend, tc_raw_backend, tc_map_backend,
-    tc_fdr_dump_backend;
+    tc_tree_backend, tc_info_backend, tc_packed_backend, tc_perfetto_backend, tc_speedscope_backend,
+    tc_pprof_backend, tc_html_backend, tc_report_backend, tc_account_text_backend,
+    tc_account_csv_backend, tc_account_json_backend, tc_graph_backend, tc_graph_diff_backend,
+    tc_diff_text_backend, tc_diff_json_backend, tc_diff_folded_backend, tc_yaml_backend,
+    tc_raw_backend, tc_map_backend, tc_fdr_dump_backend;
 
 /* What they share. */
 

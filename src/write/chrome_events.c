@@ -123,6 +123,11 @@ TC_INLINE void format_chunk(const struct formatting *formatting, const struct tc
         } else if (TC_UNLIKELY(step->argument_count > 0)) {
             out->next = put_call(at, &head, step, frame, form, out);
             write_arguments(chunk->arguments + step->extra, step->argument_count, out);
+        } else if (TC_UNLIKELY(step->has_detail & (step->kind == TC_STEP_BEGIN))) {
+            out->next = TC_PUT_LITERAL(put_call(at, &head, step, frame, form, out),
+                                       ",\"args\":{\"detail\":\"");
+            tc_write_escaped(tc_escape_json, chunk->details[step->extra], out);
+            tc_output_string(out, "\"}}");
         } else {
             out->next = TC_PUT_LITERAL(put_call(at, &head, step, frame, form, out), "}");
         }

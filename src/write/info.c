@@ -20,7 +20,7 @@ static void write_format(const struct tc_log *log, struct tc_output *out) {
     static const char *const compressions[] = {
         [TC_UNCOMPRESSED] = "", [TC_GZIP] = " (from gzip)", [TC_ZSTD] = " (from zstd)"};
     tc_output_format(out, "  format     %s", log->reader->name);
-    if (log->source == &log->input && !tc_log_is_aggregate(log))
+    if (log->source == &log->input && log->reader != &tc_packed_reader && !tc_log_is_aggregate(log))
         tc_output_format(out, ", version %u, %s endian", log->header.version,
                          log->header.big_endian ? "big" : "little");
     tc_output_format(out, "\n  size       %s bytes%s\n", tc_count_text(log->input.size).text,
@@ -59,6 +59,8 @@ static void write_threads(const struct tc_profile *profile, const struct content
             thread->pid, thread->tid, tc_count_text(report->events).text, tc_plural(report->events),
             tc_duration_text(report->end_ns - report->start_ns, in_ticks).text,
             tc_duration_text(report->start_ns, in_ticks).text);
+        tc_output_string(out, "; ");
+        tc_write_escaped(tc_escape_text, thread->name, out);
     }
     if (contents->thread_count > LISTED_THREADS)
         tc_output_format(out, NEXT_LINE "and %s more",

@@ -38,6 +38,10 @@ enum tc_status tc_packer_events(struct tc_packer *packer, struct tc_thread_id th
 enum tc_status tc_packer_pause(struct tc_packer *packer, struct tc_thread_id thread, bool gap,
                                struct tc_error *err);
 
+/* Likewise, where events were lost, which readers then report. */
+enum tc_status tc_packer_note_loss(struct tc_packer *packer, struct tc_thread_id thread,
+                                   struct tc_error *err);
+
 /* Hands all so far to the output's sink, so that a file that ends here holds it. */
 enum tc_status tc_packer_flush(struct tc_packer *packer, struct tc_error *err);
 /* Flushes, and writes the index. */

@@ -148,21 +148,35 @@ static char *put_number_annotation(char *at, const char *name, uint64_t value) {
                                           ANNOTATION_NUMBER, value));
 }
 
+/* Under `name` if it is UTF-8, otherwise as "hex". */
+static char *put_text_annotation(char *at, const char *name, const char *bytes, size_t size) {
+    const bool is_text = tc_text_is_utf8(bytes, size);
+    char *annotation = tc_proto_open(at, EVENT_ANNOTATION);
+    char *value = tc_proto_open(
+        tc_proto_string(annotation, ANNOTATION_NAME, is_text ? name : "hex"), ANNOTATION_STRING);
+    at = is_text ? tc_put_bytes(value, bytes, size) : tc_put_hex(value, bytes, size);
+    return tc_proto_close(annotation, tc_proto_close(value, at));
+}
+
 static char *put_instant(char *at, const struct tc_instant *instant) {
-    const bool is_text = tc_text_is_utf8(instant->data, instant->size);
     at = tc_proto_string(tc_proto_number(at, EVENT_TYPE, TYPE_INSTANT), EVENT_NAME,
                          instant->typed ? "typed event" : "custom event");
     if (instant->typed)
         at = put_number_annotation(at, "type", instant->type);
-    char *annotation = tc_proto_open(at, EVENT_ANNOTATION);
-    char *value = tc_proto_open(
-        tc_proto_string(annotation, ANNOTATION_NAME, is_text ? "data" : "hex"), ANNOTATION_STRING);
-    at = is_text ? tc_put_bytes(value, instant->data, instant->size)
-                 : tc_put_hex(value, instant->data, instant->size);
-    return tc_proto_close(annotation, tc_proto_close(value, at));
+    return put_text_annotation(at, "data", instant->data, instant->size);
+}
+
+static size_t most_extra_bytes(const struct tc_chunk *chunk, const struct tc_step *step) {
+    if (TC_UNLIKELY(step->kind == TC_STEP_INSTANT))
+        return 2 * chunk->instants[step->extra].size;
+    return TC_UNLIKELY(tc_step_has_detail(step)) ? 2 * strlen(chunk->details[step->extra])
+                                                 : (size_t)step->argument_count * ARGUMENT_BYTES;
 }
 
 static char *put_details(char *at, const struct tc_chunk *chunk, const struct tc_step *begin) {
+    if (begin->has_detail)
+        at = put_text_annotation(at, "detail", chunk->details[begin->extra],
+                                 strlen(chunk->details[begin->extra]));
     if (begin->partial)
         at = tc_proto_string(at, EVENT_CATEGORY, "partial");
     for (size_t i = 0; i < begin->argument_count; i++) {
@@ -184,9 +198,7 @@ static void format_chunk(const void *profile, const struct tc_chunk *chunk, stru
     for (const struct tc_step *step = chunk->steps; step < end; step++) {
         const struct tc_instant *instant =
             step->kind == TC_STEP_INSTANT ? &chunk->instants[step->extra] : NULL;
-        char *at = tc_output_reserve(
-            out, PACKET_BYTES + (instant != NULL ? 2 * instant->size
-                                                 : (size_t)step->argument_count * ARGUMENT_BYTES));
+        char *at = tc_output_reserve(out, PACKET_BYTES + most_extra_bytes(chunk, step));
         if (TC_UNLIKELY(at == NULL))
             return;
         char *packet = tc_proto_open(at, TRACE_PACKET);
@@ -200,7 +212,7 @@ static void format_chunk(const void *profile, const struct tc_chunk *chunk, stru
         } else if (TC_LIKELY(instant == NULL)) {
             at = tc_proto_number(tc_proto_number(event, EVENT_TYPE, TYPE_BEGIN), EVENT_NAME_NUMBER,
                                  step->node->function + 1);
-            if (TC_UNLIKELY(step->partial || step->argument_count > 0))
+            if (TC_UNLIKELY(step->partial || step->has_detail || step->argument_count > 0))
                 at = put_details(at, chunk, step);
         } else {
             at = put_instant(event, instant);

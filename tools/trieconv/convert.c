@@ -29,7 +29,7 @@ const struct command convert_command = {
         "  trieconv convert log.bin -m ./prog -f perfetto --from 1s --to 1.2s -o trace.pftrace\n"
         "  trieconv convert log.bin -m ./prog --format totals --top 50 > totals.json\n",
     .formats = (const char *const[]){"chrome", "totals", "folded", "perfetto", "speedscope",
-                                     "pprof", "yaml", "raw", NULL},
+                                     "pprof", "packed", "yaml", "raw", NULL},
     .options = (const struct option_spec *const[]){format_options, timeline_options, stack_options,
                                                    log_options, output_options, NULL},
     .run = run_backend,

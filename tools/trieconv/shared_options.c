@@ -22,6 +22,7 @@ const struct option_spec log_options[] = {
     {"m|instr-map|instr_map", "[N=]FILE", parse_map, FIELD(maps[0]),
      "the traced program or its map; N= for shared object N"},
     NAME_OPTIONS,
+    {"detail", NULL, parse_switch, FIELD(options.detail), "tell scopes apart by their detail too"},
     {"from", "TIME", parse_duration, FIELD(options.filter.from_ns),
      "clip calls to the time from here, as 1.5s"},
     {"to", "TIME", parse_later_time, FIELD(options.filter.to_ns), "and up to here"},

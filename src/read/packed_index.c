@@ -1,0 +1,240 @@
+/* Lists a packed log's chunks, from its index or else by walking the file, and takes in all but the
+ * events, which stay where they are. */
+#include "read/packed.h"
+
+#include <inttypes.h>
+#include <zstd.h>
+
+struct reading {
+    struct tc_log *log;
+    struct tc_window window;
+    ZSTD_DCtx *zstd;
+    struct tc_section section;
+    struct tc_arena strings; /* of one chunk */
+};
+
+/* Sets `sound` and the section if the chunk's body is whole and right. */
+static enum tc_status load_body(struct reading *self, uint64_t offset,
+                                const struct tc_chunk_header *header, bool *sound,
+                                struct tc_error *err) {
+    tc_window_seek(&self->window, &self->log->input, offset + TC_CHUNK_HEADER_BYTES, header->size);
+    TC_TRY(tc_window_want(&self->window, header->size, err));
+    struct tc_span body = {self->window.next, self->window.end, header->size == 0};
+    body.failed |= tc_chunk_checksum(body.next, header->size) != header->body_checksum;
+    if (!body.failed)
+        TC_TRY(tc_section_load(&self->section, &body, self->zstd, err));
+    *sound = !body.failed;
+    return TC_OK;
+}
+
+/* NULL when memory runs out. */
+static const char *take_text(struct tc_span *span, struct tc_arena *arena) {
+    const struct tc_span text = tc_span_counted(span);
+    return tc_arena_copy(arena, text.next, tc_span_size(text));
+}
+
+static void take_clock(struct tc_log *log, struct tc_span *span) {
+    log->header.hz = tc_span_varint(span);
+    log->sync_ticks = tc_span_varint(span);
+    log->sync_unix_ns = tc_span_varint(span);
+    log->granularity_ns = tc_span_varint(span);
+    log->header.version = (uint16_t)tc_span_varint(span);
+    log->header.mode = (uint16_t)tc_span_varint(span);
+    const uint64_t flags = tc_span_varint(span);
+    log->header.constant_tsc = (flags & 1) != 0;
+    log->header.nonstop_tsc = (flags & 2) != 0;
+}
+
+static enum tc_status take_thread(struct tc_log *log, struct tc_span *span, struct tc_error *err) {
+    struct tc_thread_id id;
+    id.pid = (uint32_t)tc_span_varint(span);
+    id.tid = (uint32_t)tc_span_varint(span);
+    struct tc_log_thread *thread;
+    TC_TRY(tc_log_thread(log, id, &thread, err));
+    thread->name = take_text(span, &log->strings);
+    thread->process_name = take_text(span, &log->strings);
+    return thread->name == NULL || thread->process_name == NULL ? TC_FAIL_NOMEM(err) : TC_OK;
+}
+
+static enum tc_status take_function(struct reading *self, struct tc_span *span,
+                                    struct tc_error *err) {
+    const uint32_t id = (uint32_t)tc_span_varint(span);
+    const uint64_t flags = tc_span_varint(span);
+    const char *name = take_text(span, &self->strings);
+    const char *detail = take_text(span, &self->strings);
+    const char *file = take_text(span, &self->strings);
+    if (name == NULL || detail == NULL || file == NULL)
+        return TC_FAIL_NOMEM(err);
+    struct tc_symbol symbol = {name,
+                               detail[0] != '\0' ? detail : NULL,
+                               (flags & 1) != 0,
+                               {.file = file[0] != '\0' ? file : NULL}};
+    symbol.location.line = (uint32_t)tc_span_varint(span);
+    symbol.location.column = (uint32_t)tc_span_varint(span);
+    return span->failed ? TC_OK : tc_log_name_function(self->log, id, &symbol, err);
+}
+
+static enum tc_status take_facts(struct reading *self, uint64_t offset,
+                                 const struct tc_chunk_header *header, struct tc_error *err) {
+    bool sound;
+    TC_TRY(load_body(self, offset, header, &sound, err));
+    struct tc_span span =
+        sound ? tc_section_span(&self->section) : (struct tc_span){.failed = true};
+    while (!span.failed && tc_span_size(span) > 0) {
+        if (header->type == TC_CHUNK_CLOCK)
+            take_clock(self->log, &span);
+        else
+            TC_TRY(header->type == TC_CHUNK_THREADS ? take_thread(self->log, &span, err)
+                                                    : take_function(self, &span, err));
+    }
+    tc_arena_deinit(&self->strings);
+    if (span.failed)
+        tc_repairs_note(&self->log->repairs, TC_REPAIR_DAMAGE, offset);
+    return TC_OK;
+}
+
+static enum tc_status take_chunk(struct reading *self, uint64_t offset,
+                                 const struct tc_chunk_header *header, struct tc_error *err) {
+    if (header->type != TC_CHUNK_EVENTS)
+        return header->type < TC_CHUNK_EVENTS ? take_facts(self, offset, header, err) : TC_OK;
+    struct tc_log_thread *thread;
+    TC_TRY(tc_log_thread(self->log, header->thread, &thread, err));
+    const bool is_first = thread->segments.count == 0;
+    const bool after_loss = !is_first && (header->number != thread->next_block ||
+                                          (header->flags & TC_CHUNK_AFTER_GAP) != 0);
+    const bool after_break = !is_first && (header->flags & TC_CHUNK_AFTER_BREAK) != 0;
+    self->log->repairs.counts[TC_REPAIR_GAP] += after_loss;
+    thread->first_ticks = is_first ? header->first_ticks : thread->first_ticks;
+    thread->next_block = header->number + 1;
+    thread->event_count += header->event_count;
+    return TC_PUSH(&thread->segments,
+                   ((struct tc_segment){offset, TC_CHUNK_HEADER_BYTES + header->size,
+                                        after_loss || after_break}),
+                   err);
+}
+
+static bool fits(const struct tc_log *log, uint64_t offset, const struct tc_chunk_header *header) {
+    return offset <= log->input.size &&
+           log->input.size - offset >= TC_CHUNK_HEADER_BYTES + (uint64_t)header->size;
+}
+
+static enum tc_status read_header(const struct tc_log *log, uint64_t offset,
+                                  struct tc_chunk_header *header, bool *sound,
+                                  struct tc_error *err) {
+    uint8_t bytes[TC_CHUNK_HEADER_BYTES];
+    *sound = fits(log, offset, &(struct tc_chunk_header){0});
+    if (*sound)
+        TC_TRY(tc_input_read(&log->input, offset, bytes, sizeof bytes, err));
+    *sound = *sound && tc_chunk_header_load(bytes, header);
+    return TC_OK;
+}
+
+/* Leaves `index` empty unless the file ends in a sound one. */
+static enum tc_status load_index(struct reading *self, struct tc_section *index,
+                                 struct tc_error *err) {
+    const struct tc_log *log = self->log;
+    const uint64_t end = log->input.size - TC_CHUNK_HEADER_BYTES;
+    struct tc_chunk_header header;
+    bool sound;
+    TC_TRY(read_header(log, end, &header, &sound, err));
+    if (!sound || header.type != TC_CHUNK_END)
+        return TC_OK;
+    const uint64_t offset = header.first_ticks;
+    TC_TRY(read_header(log, offset, &header, &sound, err));
+    if (!sound || header.type != TC_CHUNK_INDEX ||
+        offset + TC_CHUNK_HEADER_BYTES + header.size != end)
+        return TC_OK;
+    TC_TRY(load_body(self, offset, &header, &sound, err));
+    if (sound) {
+        *index = self->section;
+        self->section = (struct tc_section){0};
+    }
+    return TC_OK;
+}
+
+static enum tc_status follow_index(struct reading *self, const struct tc_section *index,
+                                   struct tc_error *err) {
+    for (size_t at = 0; at + TC_INDEX_ENTRY_BYTES <= index->bytes.count;
+         at += TC_INDEX_ENTRY_BYTES) {
+        const uint64_t offset = tc_load64(index->bytes.items + at, false);
+        struct tc_chunk_header header;
+        if (!tc_chunk_header_load(index->bytes.items + at + 8, &header) ||
+            !fits(self->log, offset, &header))
+            return TC_FAIL(err, TC_MALFORMED, "the index does not describe the file");
+        TC_TRY(take_chunk(self, offset, &header, err));
+    }
+    return TC_OK;
+}
+
+/* Moves `offset` to the next sound header after it, or to the end. */
+static enum tc_status search(struct reading *self, uint64_t *offset, struct tc_error *err) {
+    struct tc_window *window = &self->window;
+    struct tc_chunk_header header;
+    tc_window_seek(window, &self->log->input, *offset + 1, self->log->input.size - *offset - 1);
+    for (; tc_window_remaining(window) >= TC_CHUNK_HEADER_BYTES; window->next++) {
+        TC_TRY(tc_window_want(window, TC_CHUNK_HEADER_BYTES, err));
+        *offset = tc_window_offset(window);
+        if (tc_chunk_header_load(window->next, &header))
+            return TC_OK;
+    }
+    *offset = self->log->input.size;
+    return TC_OK;
+}
+
+static enum tc_status walk_chunks(struct reading *self, struct tc_error *err) {
+    struct tc_log *log = self->log;
+    for (uint64_t offset = TC_PACKED_HEADER_BYTES;
+         fits(log, offset, &(struct tc_chunk_header){0});) {
+        struct tc_chunk_header header;
+        bool sound;
+        TC_TRY(read_header(log, offset, &header, &sound, err));
+        if (!sound) {
+            tc_repairs_note(&log->repairs, TC_REPAIR_DAMAGE, offset);
+            TC_TRY(search(self, &offset, err));
+            continue;
+        }
+        if (!fits(log, offset, &header))
+            break;
+        TC_TRY(take_chunk(self, offset, &header, err));
+        offset += TC_CHUNK_HEADER_BYTES + header.size;
+        if (header.type == TC_CHUNK_END && offset < log->input.size)
+            return TC_FAIL(
+                err, TC_MALFORMED,
+                "byte %" PRIu64
+                ": more follows the packed log's end; pass several logs as separate files",
+                offset);
+        if (header.type == TC_CHUNK_END)
+            return TC_OK;
+    }
+    tc_repairs_note(&log->repairs, TC_REPAIR_CUT_SHORT, log->input.size);
+    return TC_OK;
+}
+
+enum tc_status tc_packed_index(struct tc_log *log, const struct tc_work *work,
+                               struct tc_error *err) {
+    (void)work;
+    uint8_t header[TC_PACKED_HEADER_BYTES];
+    if (log->input.size < sizeof header)
+        return TC_FAIL(err, TC_MALFORMED, "byte %" PRIu64 ": cut short inside the header",
+                       log->input.size);
+    TC_TRY(tc_input_read(&log->input, 0, header, sizeof header, err));
+    const uint32_t version = tc_load32(header + 8, false);
+    if (version != TC_PACKED_VERSION)
+        return TC_FAIL(err, TC_MALFORMED,
+                       "byte 8: a packed log of version %" PRIu32
+                       ", and this trieconv reads only up to %d; get a newer one",
+                       version, TC_PACKED_VERSION);
+    struct reading reading = {.log = log, .zstd = ZSTD_createDCtx()};
+    struct tc_section index = {0};
+    enum tc_status status =
+        reading.zstd == NULL ? TC_FAIL_NOMEM(err) : load_index(&reading, &index, err);
+    if (status == TC_OK)
+        status = index.bytes.count > 0 ? follow_index(&reading, &index, err)
+                                       : walk_chunks(&reading, err);
+    free(index.bytes.items);
+    free(reading.section.bytes.items);
+    tc_arena_deinit(&reading.strings);
+    tc_window_deinit(&reading.window);
+    ZSTD_freeDCtx(reading.zstd);
+    return status;
+}
