@@ -9,8 +9,8 @@ enum {
     VARINT_BYTES = 10,
     /* Codes repeat in long runs. Time steps are noise around a few values, where searching for
      * repeats only takes time and spoils the entropy coding. */
-    CODES_LEVEL = 3,
-    STEPS_LEVEL = 1,
+    CODES_LEVEL = 6,
+    STEPS_LEVEL = 3,
     STEPS_LEAST_MATCH = 7,
 };
 

@@ -4,7 +4,7 @@
 #include "write/packed_block.h"
 
 enum {
-    BLOCK_EVENTS = 1 << 17,
+    BLOCK_EVENTS = 1 << 19,
     MOST_PENDING_BYTES = 16 << 20, /* of all threads */
     FACTS_BYTES = 1 << 20,
     MOST_INDEX_BYTES = TC_MAX_SECTION_BYTES, /* past this, readers walk the file */

@@ -101,12 +101,20 @@ def verdict(target, met):
     return f"{target}: {'met' if met else 'MISSED'}"
 
 
+def fact(log, name):
+    info = subprocess.check_output(["trieconv", "info", log], text=True).split()
+    return info[info.index(name) + 1]
+
+
+def count_events(log):
+    return int(fact(log, "events").replace(",", ""))
+
+
 def describe_logs():
     heading("Log", "Events", "Threads", "Size", "Reading it on one core")
     for log in (f"{program}.{mode}" for program in PROGRAMS for mode in ("basic", "fdr")):
         if wanted("logs", log):
-            info = subprocess.check_output(["trieconv", "info", log], text=True).split()
-            row(log, info[info.index("events") + 1], info[info.index("threads") + 1],
+            row(log, fact(log, "events"), fact(log, "threads"),
                 f"{os.path.getsize(log) / 1e6:.0f} MB", show(seconds(f"dd if={log} bs=128K")))
 
 
@@ -138,6 +146,19 @@ def compare_with_ourselves():
                     verdict(most, ours / theirs <= most))
 
 
+def measure_packed():
+    heading("Packed log", "Bytes an event", "Smaller than zstd -3 of FDR", "Events packed a second", "`stack` beside FDR")
+    for program in (program for program in PROGRAMS if wanted("packed", program)):
+        log, packed = f"{program}.fdr", f"{program}.packed"
+        pace = count_events(log) / seconds(f"trieconv convert -f packed -m {program} {log} -o {packed}")
+        size = os.path.getsize(packed)
+        gain = len(subprocess.check_output(["zstd", "-3", "-c", log])) / size
+        theirs, ours = alternated(f"trieconv stack -m {program} {log}", f"trieconv stack {packed}")
+        row(program, f"{size / count_events(log):.2f}", f"{gain:.2f}x ({verdict('1.5x', gain >= 1.5)})",
+            f"{pace / 1e6:.0f} M ({verdict('50 M', pace >= 50e6)})",
+            f"{ours / theirs:.2f} ({verdict(1.5, ours / theirs <= 1.5)})")
+
+
 def compare_on_tiny_log():
     heading("Command on a tiny log", "llvm-xray", "trieconv", "Target")
     log, program = TINY / "throw.basic", TINY / "calc"
@@ -160,6 +181,7 @@ def main():
     describe_logs()
     compare_with_llvm()
     compare_with_ourselves()
+    measure_packed()
     compare_on_tiny_log()
 
 
