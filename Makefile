@@ -22,7 +22,7 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wvla -Wstrict-protot
 	-Wmissing-prototypes -Wformat=2 -Wundef -Wwrite-strings
 LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude
 COMPILE = $(CC) $(LANGUAGE) $(PRIVATE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
-LIBRARIES := -ldw -lelf -liberty -lyaml -lzstd -lz -lresolv -lm -pthread
+LIBRARIES := -ldw -lelf -liberty -lyajl -lyaml -lzstd -lz -lresolv -lm -pthread
 
 sources = $(sort $(wildcard $(1)/*.c $(1)/*/*.c))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
@@ -73,7 +73,7 @@ $(EXAMPLES): $(BUILD)/examples/%: $(BUILD)/obj/docs/examples/%.o $(BUILD)/libtri
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
 
 $(BUILD)/unit-tests: $(TEST_OBJECTS) $(BUILD)/libtrieconv.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -lcriterion -lyajl -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -lcriterion -o $@
 
 demo: $(BUILD)/trieconv
 	tools/demo.sh $(BUILD)
@@ -105,11 +105,13 @@ lint: | $(AFTER_DEPS)
 format:
 	@clang-format -i $(FORMATTED)
 
-$(BUILD)/bench/library: $(BUILD)/obj/tools/bench/library.o $(BUILD)/libtrieconv.a
+BENCH_TOOLS := $(BUILD)/bench/library $(BUILD)/bench/bare_json
+
+$(BENCH_TOOLS): $(BUILD)/bench/%: $(BUILD)/obj/tools/bench/%.o $(BUILD)/libtrieconv.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
 
-bench: all $(BUILD)/bench/library
+bench: all $(BENCH_TOOLS)
 	tools/bench/bench.py $(BUILD) $(BENCH)
 
 install: all

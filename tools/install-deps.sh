@@ -3,9 +3,9 @@
 # usage: install-deps.sh [GOAL...]
 set -eu
 
-packages="gcc libc6-dev make libdw-dev libelf-dev libiberty-dev libyaml-dev libzstd-dev uthash-dev zlib1g-dev"
+packages="gcc libc6-dev make libdw-dev libelf-dev libiberty-dev libyajl-dev libyaml-dev libzstd-dev uthash-dev zlib1g-dev"
 flamegraph="libdevel-nytprof-perl"
-unit="libcriterion-dev libyajl-dev bsdutils jq time zstd"
+unit="libcriterion-dev bsdutils jq time zstd"
 xray="clang-22 libclang-rt-22-dev llvm-22 g++"
 
 for goal; do
@@ -14,7 +14,7 @@ for goal; do
     test-unit | sanitize) packages="$packages $unit" ;;
     test | test-real)
         packages="$packages $unit $xray $flamegraph clang-14 libclang-rt-14-dev lld-22 pkg-config"
-        packages="$packages graphviz parallel chromium golang-go protobuf-compiler"
+        packages="$packages graphviz parallel uftrace chromium golang-go protobuf-compiler"
         # Other builds of Node.js bring their own npm, which Debian's conflicts with.
         command -v npm >/dev/null || packages="$packages nodejs npm ca-certificates"
         ;;

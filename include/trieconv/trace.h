@@ -22,7 +22,7 @@ typedef void tc_progress_fn(void *context, const char *stage, uint64_t done, uin
 
 /* Zero is the default of every field. Nothing but `progress_context` is borrowed. */
 struct tc_trace_options {
-    const char *const *logs; /* paths; "-" is standard input */
+    const char *const *logs; /* paths; "-" is standard input, and a directory is searched */
     size_t log_count;
     const struct tc_map_file *maps; /* they hold for all logs */
     size_t map_count;
@@ -36,8 +36,11 @@ TC_API enum tc_status tc_trace_open(const struct tc_trace_options *options, stru
                                     struct tc_error *err);
 TC_API void tc_trace_close(struct tc_trace *trace);
 
+/* Whether the search of a directory takes a file of this name. */
+TC_API bool tc_is_trace_name(const char *path);
+
 struct tc_thread {
-    size_t log;            /* index into the options' logs */
+    size_t log;            /* index among the logs, with directories expanded */
     uint32_t pid, tid;     /* as logged; pid is 0 in formats that have none */
     uint32_t timeline_pid; /* the pid, or an unused one if it is 0 or an earlier log has it too */
     bool unknown;          /* stands for all that an input does not assign to a thread */

@@ -4,7 +4,7 @@
 
 #include "base/output.h"
 
-enum tc_compression { TC_UNCOMPRESSED, TC_GZIP, TC_ZSTD };
+enum tc_compression { TC_UNCOMPRESSED, TC_GZIP, TC_ZSTD, TC_UTF16 /* only read */ };
 
 enum tc_compression tc_compression_of_name(const char *path);
 

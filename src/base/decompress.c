@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 
 #include <errno.h>
+#include <iconv.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -17,6 +18,7 @@ struct tc_stream {
     enum tc_compression compression;
     ZSTD_DCtx *zstd;
     z_stream gzip;
+    iconv_t utf16;
     bool source_ended, inside_frame;
     uint64_t source_offset; /* of source_bytes[0] */
     ZSTD_inBuffer source;
@@ -30,12 +32,16 @@ enum tc_compression tc_compression_of_bytes(const uint8_t *bytes, size_t size) {
     if (magic == ZSTD_MAGICNUMBER ||
         (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START)
         return TC_ZSTD;
+    if (tc_load16(bytes, false) == 0xfeff || tc_load16(bytes, true) == 0xfeff)
+        return TC_UTF16;
     return memcmp(bytes, "\x1f\x8b\x08", 3) == 0 ? TC_GZIP : TC_UNCOMPRESSED;
 }
 
 static enum tc_status refill(struct tc_stream *self, struct tc_error *err) {
-    self->source_offset += self->source.size;
-    self->source = (ZSTD_inBuffer){self->source_bytes, 0, 0};
+    const size_t kept = self->source.size - self->source.pos;
+    memmove(self->source_bytes, self->source_bytes + self->source.pos, kept);
+    self->source_offset += self->source.pos;
+    self->source = (ZSTD_inBuffer){self->source_bytes, kept, 0};
     while (self->source.size < TC_MAGIC_BYTES && !self->source_ended) {
         const ssize_t size =
             TEMP_FAILURE_RETRY(read(self->descriptor, self->source_bytes + self->source.size,
@@ -53,6 +59,12 @@ static enum tc_status start(struct tc_stream *self, struct tc_error *err) {
     self->compression = tc_compression_of_bytes(self->source_bytes, self->source.size);
     if (self->compression == TC_GZIP && inflateInit2(&self->gzip, GZIP_WINDOW_BITS) != Z_OK)
         return TC_FAIL_NOMEM(err);
+    if (self->compression == TC_UTF16) {
+        iconv_t converter = iconv_open("UTF-8", "UTF-16");
+        if ((intptr_t)converter == -1)
+            return TC_FAIL_ERRNO(err, "cannot read UTF-16");
+        self->utf16 = converter;
+    }
     if (self->compression == TC_ZSTD) {
         self->zstd = ZSTD_createDCtx();
         if (self->zstd == NULL)
@@ -79,12 +91,14 @@ void tc_stream_destroy(struct tc_stream *stream) {
         return;
     ZSTD_freeDCtx(stream->zstd);
     inflateEnd(&stream->gzip);
+    if (stream->utf16 != NULL)
+        iconv_close(stream->utf16);
     free(stream);
 }
 
 static enum tc_status fail_to_decode(const struct tc_stream *self, const char *cause,
                                      struct tc_error *err) {
-    return TC_FAIL(err, TC_MALFORMED, "cannot decompress near byte %" PRIu64 ": %s",
+    return TC_FAIL(err, TC_MALFORMED, "cannot decode near byte %" PRIu64 ": %s",
                    self->source_offset + self->source.pos, cause);
 }
 
@@ -127,9 +141,27 @@ static enum tc_status step_gzip(struct tc_stream *self, ZSTD_outBuffer *output,
     return TC_OK;
 }
 
+static enum tc_status step_utf16(struct tc_stream *self, ZSTD_outBuffer *output,
+                                 struct tc_error *err) {
+    char *from = (char *)self->source_bytes + self->source.pos;
+    char *to = (char *)output->dst + output->pos;
+    size_t left = self->source.size - self->source.pos;
+    size_t room = output->size - output->pos;
+    const int fault = iconv(self->utf16, &from, &left, &to, &room) == (size_t)-1 ? errno : 0;
+    self->source.pos = self->source.size - left;
+    output->pos = output->size - room;
+    if (fault == E2BIG)
+        output->size = output->pos;
+    if (fault == EILSEQ || (fault == EINVAL && self->source_ended))
+        return fail_to_decode(self, "not UTF-16", err);
+    return fault == EINVAL ? refill(self, err) : TC_OK;
+}
+
 static enum tc_status step(struct tc_stream *self, ZSTD_outBuffer *output, struct tc_error *err) {
     if (self->compression == TC_UNCOMPRESSED)
         return step_plain(self, output);
+    if (self->compression == TC_UTF16)
+        return step_utf16(self, output, err);
     return (self->compression == TC_ZSTD ? step_zstd : step_gzip)(self, output, err);
 }
 
@@ -137,7 +169,7 @@ static enum tc_status step(struct tc_stream *self, ZSTD_outBuffer *output, struc
 enum tc_status tc_stream_read(struct tc_stream *stream, uint8_t *buffer, size_t capacity,
                               size_t *size, struct tc_error *err) {
     ZSTD_outBuffer output = {buffer, capacity, 0};
-    while (output.pos < capacity) {
+    while (output.pos < output.size) {
         if (stream->source.pos == stream->source.size)
             TC_TRY(refill(stream, err));
         const bool starved = stream->source.size == 0;

@@ -1,4 +1,5 @@
-/* A descriptor read once from start to end, decompressed if its first bytes say gzip or zstd. */
+/* A descriptor read once from start to end, decompressed if its first bytes say gzip or zstd, and
+ * made UTF-8 if they say UTF-16. */
 #ifndef TC_BASE_DECOMPRESS_H
 #define TC_BASE_DECOMPRESS_H
 
@@ -14,7 +15,7 @@ enum tc_compression tc_compression_of_bytes(const uint8_t *bytes, size_t size);
 enum tc_status tc_stream_create(int descriptor, struct tc_stream **stream, struct tc_error *err);
 void tc_stream_destroy(struct tc_stream *stream);
 
-/* Gives fewer than `capacity` bytes only at the end. */
+/* Fills `capacity`, give or take a character, unless the stream ends. */
 enum tc_status tc_stream_read(struct tc_stream *stream, uint8_t *buffer, size_t capacity,
                               size_t *size, struct tc_error *err);
 

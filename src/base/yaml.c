@@ -47,11 +47,10 @@ static bool is_blank(const struct tc_yaml *self) {
 }
 
 static enum tc_status fail_to_find(struct tc_yaml *self, const char *expected) {
-    const bool is_utf16 = self->parser.encoding != YAML_UTF8_ENCODING;
+
     if (scalar(self) == NULL)
         return FAIL(self, "%s should be %s", self->key, expected);
-    return FAIL(self, "%s should be %s, not '%.40s'%s", self->key, expected, scalar(self),
-                is_utf16 ? "; only YAML may be saved as UTF-16" : "");
+    return FAIL(self, "%s should be %s, not '%.40s'", self->key, expected, scalar(self));
 }
 
 static enum tc_status read_documents(struct tc_yaml *self, tc_yaml_value_fn *read, void *context) {

@@ -82,7 +82,7 @@ static bool recognizes(const uint8_t *head, size_t size) {
         return false;
     for (const char *next = (const char *)head; next < end;) {
         const char *newline = memchr(next, '\n', (size_t)(end - next));
-        if (newline == NULL && size == TC_HEAD_BYTES)
+        if (newline == NULL && size > TC_HEAD_BYTES / 2)
             return true; /* a long stack */
         struct text line = trim((struct text){next, newline != NULL ? newline : end});
         if (!holds_nothing(line))

@@ -190,3 +190,12 @@ void tc_log_close(struct tc_log *log) {
     tc_arena_deinit(&log->strings);
     tc_input_close(&log->input);
 }
+
+void tc_log_set_aside(struct tc_log *log) {
+    tc_log_close(log);
+    *log = (struct tc_log){.name = log->name,
+                           .reader = &tc_json_reader,
+                           .input.descriptor = -1,
+                           .naming = TC_NAMED_BY_STORE,
+                           .is_no_trace = true};
+}

@@ -60,6 +60,8 @@ struct tc_log {
     struct tc_table own_names;
     struct tc_arena strings;
     uint64_t sync_ticks, sync_unix_ns; /* one moment on both clocks, if the log tells it */
+    bool is_no_trace;                  /* other JSON, which is skipped */
+    bool has_totals;                   /* in the store */
     uint64_t granularity_ns;           /* the least that its timelines show */
     struct tc_xray_header header;
     uint64_t measured_hz;                    /* 0 if the log gives no measure */
@@ -80,6 +82,8 @@ typedef enum tc_status tc_fill_log_fn(struct tc_log *log, const void *context,
 enum tc_status tc_log_derive(struct tc_log *log, const char *name, struct tc_store *store,
                              tc_fill_log_fn *fill, const void *context, struct tc_error *err);
 void tc_log_close(struct tc_log *log);
+/* Makes an empty log, `is_no_trace`, of one that failed to open. */
+void tc_log_set_aside(struct tc_log *log);
 
 /* For readers, while they index: finds or adds a thread, lent until the next call. */
 enum tc_status tc_log_thread(struct tc_log *log, struct tc_thread_id id,

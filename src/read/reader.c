@@ -3,9 +3,9 @@
 #include <string.h>
 
 /* The least choosy comes last. */
-static const struct tc_reader *const readers[] = {&tc_basic_reader,  &tc_fdr_reader,
-                                                  &tc_packed_reader, &tc_profiling_reader,
-                                                  &tc_yaml_reader,   &tc_folded_reader};
+static const struct tc_reader *const readers[] = {
+    &tc_basic_reader, &tc_fdr_reader,  &tc_packed_reader, &tc_profiling_reader,
+    &tc_yaml_reader,  &tc_json_reader, &tc_folded_reader};
 
 /* What people pass by mistake. */
 static const struct {
@@ -34,7 +34,7 @@ enum tc_status tc_reader_choose(const uint8_t *head, size_t size, const struct t
         if (size >= magic_size && memcmp(head, lookalikes[i].magic, magic_size) == 0)
             return TC_FAIL(err, TC_MALFORMED, "%s", lookalikes[i].explanation);
     }
-    return TC_FAIL(
-        err, TC_MALFORMED,
-        "byte 0: not an XRay log or profile, a packed log, a YAML trace, or folded stacks");
+    return TC_FAIL(err, TC_MALFORMED,
+                   "byte 0: not an XRay log or profile, a packed log, a YAML trace, Chrome JSON or "
+                   "folded stacks");
 }

@@ -15,6 +15,7 @@ struct tc_reader {
     enum tc_status (*decode)(struct tc_cursor *cursor, struct tc_batch *batch,
                              struct tc_error *err);
     bool indexes_times; /* `index` sets each thread's first time, and its gaps are certain */
+    bool stands_alone;  /* its pids are its own, and without real time it starts at 0 */
     bool lacks_counts;  /* it has times alone */
 };
 
@@ -25,7 +26,7 @@ static inline bool tc_log_is_aggregate(const struct tc_log *log) {
 }
 
 extern const struct tc_reader tc_basic_reader, tc_fdr_reader, tc_packed_reader, tc_profiling_reader,
-    tc_yaml_reader, tc_folded_reader;
+    tc_yaml_reader, tc_json_reader, tc_folded_reader;
 
 /* On failure, says what the input seems to be instead. */
 enum tc_status tc_reader_choose(const uint8_t *head, size_t size, const struct tc_reader **reader,

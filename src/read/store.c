@@ -14,6 +14,8 @@ void tc_store_deinit(struct tc_store *store) {
     tc_table_deinit(&store->files);
     free(store->symbols.items);
     free(store->key.items);
+    tc_table_deinit(&store->total_numbers);
+    free(store->totals.items);
 }
 
 enum tc_status tc_store_append(struct tc_store *store, const void *bytes, size_t size,
@@ -81,4 +83,27 @@ enum tc_status tc_store_name(struct tc_store *store, const char *name, size_t si
 enum tc_status tc_store_symbol(struct tc_store *store, const struct tc_symbol *symbol,
                                uint32_t *number, struct tc_error *err) {
     return intern_locked(store, symbol, strlen(symbol->name), number, err);
+}
+
+static enum tc_status add_total(struct tc_store *store, uint32_t function, uint64_t calls,
+                                uint64_t ns, struct tc_error *err) {
+    struct tc_entry *number;
+    TC_TRY(tc_table_intern(&store->total_numbers, &function, sizeof function, store->totals.count,
+                           &number, err));
+    if (number->value >= store->totals.count)
+        TC_TRY(TC_PUSH(&store->totals, ((struct tc_total){.function = function}), err));
+    struct tc_total *total = &store->totals.items[number->value];
+    total->outermost_calls += calls;
+    total->total_ns = tc_min(total->total_ns + ns, TC_MAX_TIME_NS);
+    return TC_OK;
+}
+
+enum tc_status tc_store_total(struct tc_store *store, const char *name, uint64_t calls, uint64_t ns,
+                              struct tc_error *err) {
+    uint32_t function;
+    TC_TRY(tc_store_name(store, name, strlen(name), &function, err));
+    pthread_mutex_lock(&store->mutex);
+    const enum tc_status status = add_total(store, function, calls, ns, err);
+    pthread_mutex_unlock(&store->mutex);
+    return status;
 }

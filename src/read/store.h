@@ -24,6 +24,9 @@ struct tc_store {
     struct tc_table numbers;
     struct tc_table files;
     bool has_details;
+    struct tc_table total_numbers;
+    TC_VECTOR(struct tc_total)
+    totals; /* that logs state themselves; `function` is a symbol's number */
     TC_VECTOR(struct tc_symbol) symbols; /* number 1 first */
     TC_VECTOR(char) key;                 /* scratch */
 };
@@ -40,5 +43,9 @@ enum tc_status tc_store_name(struct tc_store *store, const char *name, size_t si
 /* Likewise. Copies its strings. */
 enum tc_status tc_store_symbol(struct tc_store *store, const struct tc_symbol *symbol,
                                uint32_t *number, struct tc_error *err);
+
+/* Adds to a name's total. */
+enum tc_status tc_store_total(struct tc_store *store, const char *name, uint64_t calls, uint64_t ns,
+                              struct tc_error *err);
 
 #endif

@@ -1,41 +1,23 @@
 #include "read/trace.h"
 
 #include "base/pool.h"
+#include "read/log_list.h"
 #include "read/reader.h"
 
-#include <string.h>
-
-static bool is_standard_input(const char *path) {
-    return strcmp(path, "-") == 0;
-}
-
-static enum tc_status open_logs(struct tc_trace *trace, const struct tc_trace_options *options,
-                                struct tc_error *err) {
-    size_t standard_inputs = 0;
-    for (size_t i = 0; i < options->log_count; i++)
-        standard_inputs += is_standard_input(options->logs[i]);
-    if (standard_inputs > 1)
-        return TC_FAIL(err, TC_INVALID, "standard input can be read only once");
-    TC_TRY(TC_RESERVE(&trace->logs, options->log_count, err));
-    for (size_t i = 0; i < options->log_count; i++) {
-        const char *path = options->logs[i];
-        const char *name = is_standard_input(path)
-                               ? "standard input"
-                               : tc_arena_copy(&trace->strings, path, strlen(path));
-        if (name == NULL)
-            return TC_FAIL_NOMEM(err);
-        struct tc_log *log = &trace->logs.items[trace->logs.count++];
-        if (tc_log_open(log, path, name, &trace->store, &trace->work, trace->given_hz, err) !=
-            TC_OK)
-            return tc_error_prefix(err, "%s", name);
+static void take_stock(struct tc_trace *trace) {
+    for (size_t i = 0; i < trace->logs.count; i++) {
+        const struct tc_log *log = &trace->logs.items[i];
         if (trace->aggregate == NULL && tc_log_is_aggregate(log))
             trace->aggregate = log;
         trace->granularity_ns = tc_max(trace->granularity_ns, log->granularity_ns);
-        trace->mixes_ids |=
-            i > 0 && (log->naming == TC_NAMED_BY_LOG || log->naming != log[-1].naming);
+        trace->mixes_ids |= trace->logs.count > 1 && log->naming != TC_NAMED_BY_MAPS;
         trace->lacks_counts |= log->reader->lacks_counts;
+        trace->lacks_totals |= !log->has_totals && log->threads.count > 0;
     }
-    return TC_OK;
+}
+
+static bool starts_at_zero(const struct tc_log *log) {
+    return log->threads.count == 0 || (log->reader->stands_alone && log->clock.origin_unix_ns == 0);
 }
 
 /* By real time where all logs have it; otherwise by raw timestamps. */
@@ -47,12 +29,13 @@ static enum tc_status align_clocks(struct tc_trace *trace, struct tc_error *err)
     bool all_real_time = true;
     for (size_t i = 0; i < trace->logs.count; i++) {
         const struct tc_log *log = &trace->logs.items[i];
-        if (log->threads.count == 0)
+        any_known |= log->threads.count > 0 && log->clock.source != TC_CLOCK_UNKNOWN;
+        if (starts_at_zero(log))
             continue;
         if (earliest == NULL || log->clock.origin_ticks < earliest->clock.origin_ticks)
             earliest = log;
         unknown = log->clock.source == TC_CLOCK_UNKNOWN ? log : unknown;
-        any_known |= log->clock.source != TC_CLOCK_UNKNOWN;
+
         all_real_time &= log->clock.origin_unix_ns != 0;
         if (earliest_in_real_time == NULL ||
             log->clock.origin_unix_ns < earliest_in_real_time->clock.origin_unix_ns)
@@ -72,7 +55,7 @@ static enum tc_status align_clocks(struct tc_trace *trace, struct tc_error *err)
     trace->origin_unix_ns = all_real_time ? earliest->clock.origin_unix_ns : 0;
     for (size_t i = 0; i < trace->logs.count; i++) {
         struct tc_log *log = &trace->logs.items[i];
-        if (log->threads.count > 0 && !tc_clock_align(&log->clock, &earliest->clock, all_real_time))
+        if (!starts_at_zero(log) && !tc_clock_align(&log->clock, &earliest->clock, all_real_time))
             return TC_FAIL(err, TC_LIMIT, "%s: starts more than 292 years after %s", log->name,
                            earliest->name);
     }
@@ -83,7 +66,7 @@ static enum tc_status load(struct tc_trace *trace, const struct tc_trace_options
                            struct tc_error *err) {
     for (size_t i = 0; i < options->map_count; i++)
         TC_TRY(tc_symbols_add(&trace->symbols, &options->maps[i], options->log_count == 0, err));
-    return open_logs(trace, options, err);
+    return tc_trace_open_logs(trace, options->logs, options->log_count, err);
 }
 
 static enum tc_status create(struct tc_work work, struct tc_trace **trace, struct tc_error *err) {
@@ -98,8 +81,10 @@ static enum tc_status create(struct tc_work work, struct tc_trace **trace, struc
 /* Hands the trace over if its logs were loaded, as `status` says, and fit together. */
 static enum tc_status finish(struct tc_trace *self, enum tc_status status, struct tc_trace **trace,
                              struct tc_error *err) {
-    if (status == TC_OK)
+    if (status == TC_OK) {
+        take_stock(self);
         status = align_clocks(self, err);
+    }
     if (status == TC_OK)
         status = tc_trace_list_threads(self, err);
     if (status == TC_OK)

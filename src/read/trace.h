@@ -24,6 +24,7 @@ struct tc_trace {
     uint64_t granularity_ns;        /* the greatest that a log asks for */
     bool lacks_counts;              /* some log has times alone */
     bool mixes_ids;                 /* one id can mean two functions, in two logs */
+    bool lacks_totals;              /* some log does not state its own */
     bool in_ticks;
     uint64_t origin_unix_ns;
     struct tc_arena strings;

@@ -57,11 +57,13 @@ static enum tc_status list_log(struct tc_trace *trace, struct pids *pids, size_t
     struct tc_thread thread = {.log = log_index};
     for (size_t i = 0; i < log->threads.count; i++) {
         const struct tc_log_thread *events = &log->threads.items[i];
-        const bool is_new_process = i == 0 || thread.pid != events->id.pid;
+        const bool is_new_process = i == 0 || events[-1].id.pid != events->id.pid;
         thread.pid = events->id.pid;
         thread.tid = events->id.tid;
         if (is_new_process)
             name_process(trace, pids, events->process_name, &thread);
+        if (log->reader->stands_alone)
+            thread.pid = thread.timeline_pid;
         thread.unknown = tc_log_is_aggregate(log) && thread.tid == 0;
         if (is_given(events->name))
             thread.name = events->name;

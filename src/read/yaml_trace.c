@@ -32,7 +32,7 @@ static bool starts_with(const char *text, const char *end, const char *prefix) {
 
 static bool recognizes(const uint8_t *head, size_t size) {
     static const char *const openings[] = {
-        "---", "%YAML", "header:", "records:", "\"header\"", "\"records\"", "\xff\xfe", "\xfe\xff"};
+        "---", "%YAML", "header:", "records:", "\"header\"", "\"records\""};
     const char *text = (const char *)head;
     const char *end = text + size;
     text += starts_with(text, end, TC_BYTE_ORDER_MARK) ? strlen(TC_BYTE_ORDER_MARK) : 0;

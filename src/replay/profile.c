@@ -1,6 +1,7 @@
 #include "replay/profile.h"
 
 #include "read/reader.h"
+#include "trie/groups.h"
 #include "trie/trie.h"
 
 struct listed_thread {
@@ -30,8 +31,9 @@ static enum tc_status add_stacks_by_thread(struct tc_profile *self, struct tc_er
     if (sorted == NULL)
         return TC_FAIL_NOMEM(err);
     for (size_t i = 0; i < count; i++)
-        sorted[i] = (struct listed_thread){self->taken.items[i]->events->id,
-                                           (size_t)(self->taken.items[i] - threads)};
+        sorted[i] = (struct listed_thread){
+            {self->taken.items[i]->about.pid, self->taken.items[i]->about.tid},
+            (size_t)(self->taken.items[i] - threads)};
     qsort(sorted, count, sizeof *sorted, compare_listed);
     enum tc_status status = TC_OK;
     for (size_t i = 0; i < count && status == TC_OK; i++) {
@@ -60,6 +62,17 @@ static bool keeps_threads(const struct tc_profile *self) {
     return self->taken.count > 0 && !self->options.merge_threads &&
            ((traits & TC_KEEPS_THREADS) != 0 ||
             ((traits & TC_OFFERS_THREADS) != 0 && self->options.per_thread));
+}
+
+/* A compiler's own totals include the scopes that were too short for its file. */
+static bool uses_stated_totals(const struct tc_profile *self) {
+    const struct tc_options *options = &self->options;
+    return !self->trace->lacks_totals && self->taken.count > 0 && !options->detail &&
+           options->filter.threads.count == 0 && !tc_filter_changes_calls(&options->filter);
+}
+
+static struct tc_scoped_id stated_id(const struct tc_profile *self, size_t index) {
+    return (struct tc_scoped_id){TC_SCOPE_STORE, self->trace->store.totals.items[index].function};
 }
 
 static enum tc_status take_threads(struct tc_profile *self, struct tc_error *err) {
@@ -102,6 +115,10 @@ static enum tc_status build(struct tc_profile *self, struct tc_error *err) {
     TC_TRY(take_threads(self, err));
     TC_TRY(keeps_threads(self) ? add_stacks_by_thread(self, err) : add_stacks(self, NULL, err));
     TC_TRY(tc_profile_survey(self, err));
+    for (size_t i = 0; uses_stated_totals(self) && i < trace->store.totals.count; i++) {
+        uint32_t function;
+        TC_TRY(tc_functions_resolve(&self->functions, stated_id(self, i), &function, err));
+    }
     TC_TRY(normalize(self, err));
     if (self->options.max_bytes != 0)
         TC_TRY(tc_profile_fit_budget(self, err));
@@ -145,6 +162,22 @@ void tc_profile_destroy(struct tc_profile *profile) {
     tc_functions_deinit(&profile->functions);
     tc_arena_deinit(&profile->strings);
     free(profile);
+}
+
+enum tc_status tc_profile_totals(const struct tc_profile *profile, struct tc_total **totals,
+                                 size_t *count, struct tc_error *err) {
+    if (!uses_stated_totals(profile))
+        return tc_trie_totals(profile->stacks.items[0].trie, totals, count, err);
+    *count = profile->trace->store.totals.count;
+    *totals = calloc(*count, sizeof **totals);
+    if (*totals == NULL)
+        return TC_FAIL_NOMEM(err);
+    for (size_t i = 0; i < *count; i++) {
+        (*totals)[i] = profile->trace->store.totals.items[i];
+        tc_functions_find(&profile->functions, stated_id(profile, i), &(*totals)[i].function);
+    }
+    qsort(*totals, *count, sizeof **totals, tc_compare_totals);
+    return TC_OK;
 }
 
 struct tc_clock tc_profile_clock(const struct tc_profile *profile, const struct tc_log *log) {

@@ -53,6 +53,11 @@ static inline bool tc_profile_has_counts(const struct tc_profile *profile) {
     return !profile->trace->lacks_counts || profile->options.weight == TC_WEIGHT_COUNT;
 }
 
+/* As tc_trie_totals for merged threads, but the logs' own where they all have them and nothing is
+ * filtered. Only `outermost_calls` and `total_ns` are then known. */
+enum tc_status tc_profile_totals(const struct tc_profile *profile, struct tc_total **totals,
+                                 size_t *count, struct tc_error *err);
+
 /* The log's clock, or one that counts its ticks. */
 struct tc_clock tc_profile_clock(const struct tc_profile *profile, const struct tc_log *log);
 

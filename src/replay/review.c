@@ -1,8 +1,11 @@
 /* Words what the user should know about a profile. */
 #include "base/digits.h"
+#include "read/reader.h"
 #include "replay/profile.h"
 
 #include <inttypes.h>
+
+enum { MOST_DAMAGE_LISTED = 10 };
 
 struct review {
     struct tc_profile *profile;
@@ -50,6 +53,14 @@ static enum tc_status review_repairs(struct review *self, struct tc_error *err) 
     name_logs(self, &profile->trace->logs.items[named], count);
     tc_output_string(self->text, refused ? "--strict refuses these repairs: " : "repaired: ");
     tc_repairs_describe(&sum, "; ", self->text);
+    for (size_t i = named + 1, listed = 0;
+         i < profile->trace->logs.count && listed < MOST_DAMAGE_LISTED; i++) {
+        if (profile->repairs[i].first_damage == 0)
+            continue;
+        tc_output_format(self->text, "; also %s at byte %" PRIu64,
+                         profile->trace->logs.items[i].name, profile->repairs[i].first_damage);
+        listed++;
+    }
     if (sum.has_short_buffers)
         tc_output_string(
             self->text,
@@ -76,6 +87,14 @@ static bool is_empty(const struct tc_log *log) {
     return log->threads.count == 0;
 }
 
+static bool is_empty_xray_log(const struct tc_log *log) {
+    return is_empty(log) && log->reader != &tc_json_reader;
+}
+
+static bool is_no_trace(const struct tc_log *log) {
+    return log->is_no_trace;
+}
+
 static bool is_in_ticks(const struct tc_log *log) {
     return !is_empty(log) && log->clock.source == TC_CLOCK_UNKNOWN;
 }
@@ -89,7 +108,7 @@ static bool is_on_real_time(const struct tc_log *log) {
 }
 
 static bool is_off_real_time(const struct tc_log *log) {
-    return !is_empty(log) && log->clock.origin_unix_ns == 0;
+    return !is_empty(log) && !log->reader->stands_alone && log->clock.origin_unix_ns == 0;
 }
 
 static bool has_instants(const struct tc_profile *profile) {
@@ -101,7 +120,10 @@ static bool has_instants(const struct tc_profile *profile) {
 
 static enum tc_status review_logs(struct review *self, struct tc_error *err) {
     const struct tc_trace *trace = self->profile->trace;
-    if (about_logs(self, is_empty) != NULL)
+    if (about_logs(self, is_no_trace) != NULL)
+        tc_output_string(self->text, "skipped, as no trace");
+    TC_TRY(post(self, err));
+    if (about_logs(self, is_empty_xray_log) != NULL)
         tc_output_string(
             self->text,
             "the log is empty. Usual causes: XRAY_OPTIONS lacks patch_premain=true; the program "

@@ -26,8 +26,8 @@ static enum tc_status read_file(struct tc_map *map, const char *path, const char
     if (memcmp(magic, "\xca\xfe\xba\xbe", 4) == 0)
         return TC_FAIL(err, TC_MALFORMED,
                        "a universal binary has a map for each machine; pick one with lipo -thin");
-    const bool is_utf16 = magic[0] >= 0xfe;
-    if (!is_utf16 && memchr(magic, '\0', tc_max(tc_min(sizeof magic, input->size), 1)) != NULL)
+
+    if (memchr(magic, '\0', tc_max(tc_min(sizeof magic, input->size), 1)) != NULL)
         return TC_FAIL(
             err, TC_MALFORMED,
             "not a program (ELF, Mach-O) or a YAML map; -m takes the program that was traced");

@@ -64,7 +64,7 @@ void tc_groups_deinit(struct tc_groups *groups) {
     free(groups->next);
 }
 
-static int compare_totals(const void *first, const void *second) {
+int tc_compare_totals(const void *first, const void *second) {
     const struct tc_total *a = first;
     const struct tc_total *b = second;
     return a->total_ns != b->total_ns ? tc_compare(b->total_ns, a->total_ns)
@@ -81,7 +81,7 @@ enum tc_status tc_trie_totals(const struct tc_trie *trie, struct tc_total **tota
     if (status == TC_OK) {
         for (; rows.count < groups.list.count; rows.count++)
             rows.items[rows.count] = groups.list.items[rows.count].total;
-        TC_SORT(&rows, compare_totals);
+        TC_SORT(&rows, tc_compare_totals);
         *totals = rows.items;
         *count = rows.count;
     }

@@ -26,4 +26,7 @@ enum tc_status tc_groups_init(struct tc_groups *groups, const struct tc_trie *tr
                               enum tc_grouping grouping, struct tc_error *err);
 void tc_groups_deinit(struct tc_groups *groups);
 
+/* Of two struct tc_total, for qsort: longest first. */
+int tc_compare_totals(const void *first, const void *second);
+
 #endif

@@ -17,8 +17,10 @@ struct contents {
 };
 
 static void write_format(const struct tc_log *log, struct tc_output *out) {
-    static const char *const compressions[] = {
-        [TC_UNCOMPRESSED] = "", [TC_GZIP] = " (from gzip)", [TC_ZSTD] = " (from zstd)"};
+    static const char *const compressions[] = {[TC_UNCOMPRESSED] = "",
+                                               [TC_GZIP] = " (from gzip)",
+                                               [TC_ZSTD] = " (from zstd)",
+                                               [TC_UTF16] = " (from UTF-16)"};
     tc_output_format(out, "  format     %s", log->reader->name);
     if (log->source == &log->input && log->reader != &tc_packed_reader && !tc_log_is_aggregate(log))
         tc_output_format(out, ", version %u, %s endian", log->header.version,
@@ -118,7 +120,8 @@ static enum tc_status write_info(const struct tc_profile *profile, struct tc_out
                                  struct tc_error *err) {
     const struct tc_trace *trace = profile->trace;
     for (size_t i = 0, first_thread = 0; i < trace->logs.count; i++) {
-        write_log(profile, i, first_thread, out);
+        if (!trace->logs.items[i].is_no_trace)
+            write_log(profile, i, first_thread, out);
         first_thread += trace->logs.items[i].threads.count;
     }
     write_names(profile, out);

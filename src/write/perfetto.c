@@ -274,7 +274,7 @@ static enum tc_status write_totals(const struct tc_profile *profile, struct tc_o
                                    struct tc_error *err) {
     struct tc_total *totals;
     size_t count;
-    TC_TRY(tc_trie_totals(tc_merged_trie(profile), &totals, &count, err));
+    TC_TRY(tc_profile_totals(profile, &totals, &count, err));
     describe_total(NULL, 0, out);
     for (size_t i = 0; i < tc_top_count(profile, count); i++) {
         describe_total(tc_profile_function(profile, totals[i].function), i + 1, out);

@@ -58,7 +58,7 @@ enum tc_status tc_chrome_write_totals(const struct tc_profile *profile, enum tc_
                                       struct tc_chrome_totals *totals, struct tc_output *out,
                                       struct tc_error *err) {
     const struct tc_trace *trace = tc_profile_trace(profile);
-    TC_TRY(tc_trie_totals(tc_merged_trie(profile), &totals->rows, &totals->count, err));
+    TC_TRY(tc_profile_totals(profile, &totals->rows, &totals->count, err));
     totals->count = tc_top_count(profile, totals->count);
     uint64_t highest_tid = 0;
     for (size_t i = 0; i < tc_trace_thread_count(trace); i++)

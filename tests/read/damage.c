@@ -177,5 +177,5 @@ Test(damage, a_cut_compressed_log_keeps_what_decodes) {
     EXPECT_FAILURE(shell("zstd <%s | head -c -2 | trieconv stack", log), 0, "cut short");
     EXPECT_FAILURE(shell("zstd <%s | head -c 20 | trieconv stack", log), 1, "cut short");
     EXPECT_FAILURE(shell("{ gzip <%s | head -c -8; printf 12345678; } | trieconv stack", log), 1,
-                   "cannot decompress near byte");
+                   "cannot decode near byte");
 }

@@ -88,6 +88,8 @@ Test(text_inputs, folded_stacks_read_as_people_save_them) {
                             "folded")
                     .out,
                 "#7 2\nmain;f(int, char) 4\n");
+    EXPECT_TEXT(output_of("yes 'é😀 1' | head -n 90000 | iconv -f UTF-8 -t UTF-16 | trieconv stack"),
+                "é😀 90000\n");
     EXPECT_TEXT(folded(file_of(text("%s 1\n", repeated("x", 300000)))),
                 text("%s 1\n", repeated("x", 300000)));
 }
@@ -99,7 +101,6 @@ Test(text_inputs, folded_stacks_that_would_mislead_are_refused) {
                    "two numbers");
     EXPECT_FAILURE(convert_log(file_of("main 1\nmain;f 1,000\n"), "folded"), TC_MALFORMED,
                    "line 2: a folded stack ends in");
-    EXPECT_FAILURE(shell("echo 'main 1' | iconv -t UTF-16 | trieconv stack"), 1, "UTF-16");
 }
 
 Test(text_inputs, sums_have_totals_but_no_timeline) {

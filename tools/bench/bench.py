@@ -159,6 +159,20 @@ def measure_packed():
             f"{ours / theirs:.2f} ({verdict(1.5, ours / theirs <= 1.5)})")
 
 
+def measure_time_traces():
+    if not wanted("time traces"):
+        return
+    if not Path("build/compiled").exists():
+        subprocess.run([HERE / "compile.sh", "build"], check=True)
+    files = sorted(map(str, Path("build").glob("*.json")))
+    ours = "trieconv account --detail build"
+    memory = megabytes(ours)
+    bare, taken = alternated(f"{BUILD}/bench/bare_json {' '.join(files)}", ours)
+    heading("Time traces", "A bare yajl pass", "`account --detail`", "Memory", "Ratio", "Target")
+    row(f"{len(files)} files, {sum(map(os.path.getsize, files)) / 1e6:.0f} MB", show(bare), show(taken),
+        f"{memory:.0f} MB", f"{taken / bare:.2f}", verdict(1.2, taken / bare <= 1.2))
+
+
 def compare_on_tiny_log():
     heading("Command on a tiny log", "llvm-xray", "trieconv", "Target")
     log, program = TINY / "throw.basic", TINY / "calc"
@@ -182,6 +196,7 @@ def main():
     compare_with_llvm()
     compare_with_ourselves()
     measure_packed()
+    measure_time_traces()
     compare_on_tiny_log()
 
 

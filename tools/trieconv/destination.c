@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -38,6 +39,14 @@ static bool names_file(const char *path, const struct stat *file) {
     return !failed && is_same_file(&named, file);
 }
 
+static bool would_be_found(const char *path, const char *directory) {
+    char file[PATH_MAX];
+    char top[PATH_MAX];
+    return tc_is_trace_name(path) && realpath(path, file) != NULL &&
+           realpath(directory, top) != NULL && strncmp(file, top, strlen(top)) == 0 &&
+           file[strlen(top)] == '/';
+}
+
 static bool writes_over_input(const struct request *request) {
     struct stat output;
     const int failed = writes_to_standard_output(request) ? fstat(STDOUT_FILENO, &output)
@@ -46,7 +55,9 @@ static bool writes_over_input(const struct request *request) {
         return false;
     bool found = false;
     for (size_t i = 0; i < request->operand_count; i++)
-        found |= names_file(request->operands[i], &output);
+        found |= names_file(request->operands[i], &output) ||
+                 (!writes_to_standard_output(request) &&
+                  would_be_found(request->output, request->operands[i]));
     for (size_t i = 0; i < MAX_MAPS; i++) {
         for (size_t side = 0; side < sizeof request->maps / sizeof *request->maps; side++)
             found |= names_file(request->maps[side].paths[i], &output);
