@@ -14,6 +14,7 @@
 #include <trieconv/error.h>
 #include <trieconv/output.h>
 #include <trieconv/profile.h>
+#include <trieconv/run.h>
 #include <trieconv/timeline.h>
 #include <trieconv/trace.h>
 #include <trieconv/trie.h>
