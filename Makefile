@@ -4,7 +4,7 @@
 # make test       all tests; test-unit and test-real are its halves
 # make sanitize   the unit tests under ASan and UBSan
 # make lint       clang-format, clang-tidy, and warnings as errors
-# make bench      time against llvm-xray
+# make bench      time against llvm-xray and uftrace
 # make install    honours PREFIX and DESTDIR
 
 PREFIX ?= /usr/local
@@ -27,10 +27,13 @@ LIBRARIES := -ldw -lelf -liberty -lyajl -lyaml -lzstd -lz -lresolv -lm -pthread
 sources = $(sort $(wildcard $(1)/*.c $(1)/*/*.c))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects,$(call sources,src))
+RECORDER_SOURCES := $(wildcard src/record/runtime/*.c)
 COMMAND_OBJECTS := $(call objects,$(call sources,tools/trieconv))
 TEST_OBJECTS := $(call objects,$(call sources,tests))
+RECORDER := $(BUILD)/libtrieconv-record.so
 EXAMPLES := $(patsubst docs/%.c,$(BUILD)/%,$(wildcard docs/examples/*.c))
-CHECKED := $(call sources,src) $(call sources,tools/trieconv) $(wildcard docs/examples/*.c) \
+CHECKED := $(call sources,src) $(RECORDER_SOURCES) \
+	$(call sources,tools/trieconv) $(wildcard docs/examples/*.c) \
 	$(wildcard tools/*.c tools/bench/*.c) $(call sources,tests)
 FORMATTED = $(shell find include src tools tests docs fixtures -name node_modules -prune -o \
 	\( -name '*.[ch]' -o -name '*.cpp' \) -print)
@@ -38,7 +41,7 @@ FORMATTED = $(shell find include src tools tests docs fixtures -name node_module
 .PHONY: all deps demo test test-unit test-real sanitize lint format bench install uninstall clean
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/trieconv $(BUILD)/libtrieconv.a $(BUILD)/$(SONAME) $(EXAMPLES)
+all: $(BUILD)/trieconv $(BUILD)/libtrieconv.a $(BUILD)/$(SONAME) $(RECORDER) $(EXAMPLES)
 
 # With `deps` among the goals, nothing is built before it is done.
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
@@ -64,6 +67,13 @@ $(BUILD)/libtrieconv.a: $(LIBRARY_OBJECTS)
 
 $(BUILD)/$(SONAME): $(LIBRARY_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--exclude-libs,ALL $^ $(LIBRARIES) -o $@
+
+# It is loaded into other people's programs, so it needs only libc and is never sanitized.
+$(RECORDER): $(RECORDER_SOURCES) $(wildcard src/record/runtime/*.h) src/record/shared.h \
+		include/trieconv/record.h Makefile | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) -Isrc $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -fno-sanitize=all -fPIC \
+		-fvisibility=hidden -pthread -shared -Wl,-z,now $(RECORDER_SOURCES) -o $@
 
 $(BUILD)/trieconv: $(COMMAND_OBJECTS) $(BUILD)/libtrieconv.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
@@ -113,10 +123,11 @@ $(BENCH_TOOLS): $(BUILD)/bench/%: $(BUILD)/obj/tools/bench/%.o $(BUILD)/libtriec
 
 bench: all $(BENCH_TOOLS)
 	tools/bench/bench.py $(BUILD) $(BENCH)
+	tools/bench/record.py $(BUILD)
 
 install: all
 	install -D -t '$(DESTDIR)$(BINDIR)' $(BUILD)/trieconv
-	install -D -m 644 -t '$(DESTDIR)$(LIBDIR)' $(BUILD)/libtrieconv.a $(BUILD)/$(SONAME)
+	install -D -m 644 -t '$(DESTDIR)$(LIBDIR)' $(BUILD)/libtrieconv.a $(BUILD)/$(SONAME) $(RECORDER)
 	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libtrieconv.so'
 	install -D -m 644 -t '$(DESTDIR)$(INCLUDEDIR)/trieconv' include/trieconv/*.h
 	install -d '$(DESTDIR)$(LIBDIR)/pkgconfig'
@@ -125,7 +136,7 @@ install: all
 
 uninstall:
 	rm -f '$(DESTDIR)$(BINDIR)/trieconv' '$(DESTDIR)$(LIBDIR)'/libtrieconv.* \
-		'$(DESTDIR)$(LIBDIR)/pkgconfig/trieconv.pc'
+		'$(DESTDIR)$(LIBDIR)/libtrieconv-record.so' '$(DESTDIR)$(LIBDIR)/pkgconfig/trieconv.pc'
 	rm -rf '$(DESTDIR)$(INCLUDEDIR)/trieconv'
 
 clean:

@@ -1,6 +1,6 @@
 /* Runs an instrumented program and writes a packed log of its calls. */
-#ifndef TRIECONV_RUN_H
-#define TRIECONV_RUN_H
+#ifndef TRIECONV_PUBLIC_RUN_H
+#define TRIECONV_PUBLIC_RUN_H
 
 #include <trieconv/output.h>
 

@@ -43,10 +43,9 @@ static void forward(int number, siginfo_t *info, void *context) {
     (void)context;
     const int saved_errno = errno;
     const pid_t pid = recipient;
-    const bool has_it = info->si_code == SI_KERNEL
-                            ? number == SIGINT || number == SIGQUIT ||
-                                  (number == SIGHUP && getsid(0) != getpid())
-                            : info->si_pid == pid;
+    const bool has_it = info->si_code == SI_KERNEL ? number == SIGINT || number == SIGQUIT ||
+                                                         (number == SIGHUP && getsid(0) != getpid())
+                                                   : info->si_pid == pid;
     if (pid > 0 && !has_it)
         kill(pid, number);
     errno = saved_errno;

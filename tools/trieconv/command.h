@@ -74,11 +74,13 @@ struct command {
     const char *backend_prefix; /* before a format's name in its backend's, or NULL */
     struct tc_options defaults;
     const struct option_spec *const *options; /* lists that end with a zero row; ends with NULL */
+    bool runs_program; /* the operands are its command line, so options end at the first */
     enum tc_status (*run)(struct request *request, struct tc_error *err);
 };
 
 extern const struct command convert_command, stack_command, account_command, graph_command,
-    diff_command, graph_diff_command, info_command, extract_command, fdr_dump_command;
+    diff_command, graph_diff_command, info_command, extract_command, fdr_dump_command,
+    record_command;
 
 const struct tc_backend *find_backend(const struct command *command, const char *format);
 

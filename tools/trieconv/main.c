@@ -5,9 +5,17 @@
 #include <string.h>
 #include <sys/resource.h>
 
-static const struct command *const commands[] = {
-    &convert_command,    &stack_command, &account_command, &graph_command,    &diff_command,
-    &graph_diff_command, &info_command,  &extract_command, &fdr_dump_command, NULL};
+static const struct command *const commands[] = {&record_command,
+                                                 &convert_command,
+                                                 &stack_command,
+                                                 &account_command,
+                                                 &graph_command,
+                                                 &diff_command,
+                                                 &graph_diff_command,
+                                                 &info_command,
+                                                 &extract_command,
+                                                 &fdr_dump_command,
+                                                 NULL};
 
 static const struct command *find_command(const char *name) {
     for (const struct command *const *command = commands; *command != NULL; command++)
@@ -57,7 +65,8 @@ static int run_command(const struct command *command, int argc, char **argv) {
         print_command_help(command);
         return finish_printing();
     }
-    allow_many_open_files();
+    if (!command->runs_program) /* which would inherit the limit */
+        allow_many_open_files();
     return command->run(&request, &err) == TC_OK ? STATUS_DONE : report(command, &err);
 }
 

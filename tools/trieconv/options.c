@@ -11,7 +11,7 @@ struct tables {
     struct option longs[MAX_NAMES + 1];
     const struct option_spec *specs[MAX_NAMES];
     char names[MAX_NAMES][MAX_NAME_BYTES];
-    char shorts[2 * MAX_NAMES + 2];
+    char shorts[2 * MAX_NAMES + 3];
     size_t count;
 };
 
@@ -64,7 +64,8 @@ static enum tc_status check_format(struct request *request, struct tc_error *err
 
 enum tc_status parse_command_line(int argc, char **argv, struct request *request,
                                   struct tc_error *err) {
-    struct tables tables = {.shorts = ":"};
+    struct tables tables = {0};
+    sprintf(tables.shorts, "%s:", request->command->runs_program ? "+" : "");
     for (const struct option_spec *const *list = request->command->options; *list != NULL; list++)
         for (const struct option_spec *spec = *list; spec->names != NULL; spec++)
             add_option(&tables, spec);
