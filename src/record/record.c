@@ -1,6 +1,7 @@
 /* Chooses how to record a program, and runs it under our own recorder. */
 #include "record/collector.h"
 #include "record/launch.h"
+#include "record/xray.h"
 
 #include <inttypes.h>
 #include <trieconv/run.h>
@@ -88,5 +89,7 @@ enum tc_status tc_record(const struct tc_record_options *options, struct tc_outp
     char path[PATH_MAX];
     TC_TRY(tc_find_program(options->argv[0], path, err));
     *result = (struct tc_record_result){0};
+    if (tc_is_xray_program(path))
+        return tc_record_xray(options, path, out, result, err);
     return record_preloaded(options, path, out, result, err);
 }

@@ -117,3 +117,9 @@ test('two runs line up on one timeline', () => {
   const start = name => events.find(event => event.name === name).ts;
   assert.ok(start('roomy') < start('altstack'));
 });
+
+test('an older log stays until a new one is whole', () => {
+  assert.equal(sh(`mkdir kept; echo old >kept/log; ! trieconv record -o kept/log -- ./absent
+                   ! trieconv record -o kept/new -- ./absent; ls kept; cat kept/log`), 'log\nold\n');
+  assert.match(sh('trieconv record -o kept/log -- true; ls kept; trieconv info kept/log'), /^log\nkept.log\n.*packed/);
+});

@@ -196,6 +196,9 @@ def main():
     compare_with_llvm()
     compare_with_ourselves()
     measure_packed()
+    if wanted("record"):
+        print(flush=True)
+        subprocess.run([HERE / "record.py", BUILD], check=True)
     measure_time_traces()
     compare_on_tiny_log()
 

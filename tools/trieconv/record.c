@@ -59,7 +59,8 @@ static void survive(int number) {
 }
 
 static enum tc_status record_to(const struct request *request, int descriptor,
-                                struct tc_record_result *result, struct tc_error *err) {
+                                struct tc_record_result *result, bool *is_whole,
+                                struct tc_error *err) {
     char recorder[PATH_MAX];
     const struct tc_record_options options = {.argv = (char *const *)request->operands,
                                               .preload_library = find_recorder(recorder),
@@ -70,7 +71,8 @@ static enum tc_status record_to(const struct request *request, int descriptor,
     const enum tc_status status = tc_record(&options, out, result, err);
     if (status == TC_OK && result->notice[0] != '\0')
         print_message(result->notice);
-    if (status == TC_OK && tc_output_finish(out, err) != TC_OK && result->notice[0] == '\0')
+    *is_whole = status == TC_OK && tc_output_finish(out, err) == TC_OK;
+    if (status == TC_OK && !*is_whole && result->notice[0] == '\0')
         print_message(err->text);
     tc_output_destroy(out);
     return status;
@@ -86,20 +88,39 @@ static _Noreturn void end_as_program_did(int wait_status) {
     exit(128 + number);
 }
 
-/* The log is written in place, so that what there is of it outlasts a full disk or our death. */
+/* The log is written in place, so that what there is of it outlasts a full disk or our death. An
+ * older log stays until then: the new one grows beside it as NAME.part. */
 static enum tc_status run_record(struct request *request, struct tc_error *err) {
     if (check_request(request, err) != TC_OK)
         return err->code;
-    const int descriptor = open(request->output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    struct stat old;
+    char target[PATH_MAX];
+    char beside[PATH_MAX + sizeof ".part"];
+    const bool is_new = stat(request->output, &old) != 0;
+    const bool replaces =
+        !is_new && S_ISREG(old.st_mode) && realpath(request->output, target) != NULL;
+    if (replaces) {
+        snprintf(beside, sizeof beside, "%s.part", target);
+        request->output = beside;
+    }
+    const int descriptor = open(request->output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC,
+                                replaces ? old.st_mode & ACCESSPERMS : DEFFILEMODE);
     if (descriptor < 0)
         return tc_error_set(err, TC_IO, "%s: %s", request->output, strerror(errno));
     survive(SIGPIPE);
     survive(SIGXFSZ);
     struct tc_record_result result = {0};
-    const enum tc_status status = record_to(request, descriptor, &result, err);
-    close(descriptor);
+    bool is_whole = false;
+    const enum tc_status status = record_to(request, descriptor, &result, &is_whole, err);
+    is_whole &= close(descriptor) == 0;
+    if (status != TC_OK && (is_new || replaces))
+        unlink(request->output);
     if (status != TC_OK)
         return status;
+    if (replaces && (!is_whole || rename(beside, target) != 0)) {
+        tc_error_set(err, TC_IO, "the old log stays; the new one is %s", beside);
+        print_message(err->text);
+    }
     end_as_program_did(result.wait_status);
 }
 
