@@ -123,7 +123,6 @@ $(BENCH_TOOLS): $(BUILD)/bench/%: $(BUILD)/obj/tools/bench/%.o $(BUILD)/libtriec
 
 bench: all $(BENCH_TOOLS)
 	tools/bench/bench.py $(BUILD) $(BENCH)
-	tools/bench/record.py $(BUILD)
 
 install: all
 	install -D -t '$(DESTDIR)$(BINDIR)' $(BUILD)/trieconv

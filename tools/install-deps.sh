@@ -19,7 +19,7 @@ for goal; do
         command -v npm >/dev/null || packages="$packages nodejs npm ca-certificates"
         ;;
     lint | format) packages="$packages $unit clang clang-format clang-tidy" ;;
-    bench) packages="$packages $xray python3 time duktape-dev libstb-dev nlohmann-json3-dev uftrace" ;;
+    bench) packages="$packages $xray python3 time duktape-dev libstb-dev nlohmann-json3-dev uftrace zstd" ;;
     esac
 done
 

@@ -86,12 +86,13 @@ test('scopes need no instrumentation, and short ones stay in the totals', () => 
 });
 
 test('a full disk stops only the recording', () => {
-  const output = sh('ulimit -f 512; trieconv record -o log ./situations lengthy 2>&1');
+  const output = sh('rm -f log; ulimit -f 512; trieconv record -o log ./situations lengthy 2>&1');
   assert.match(output, /done\n.*recording stopped early/);
   assert.ok(total('leaf') > 0);
 });
 
 test('a dead collector stops only the recording', () => {
+  sh('rm -f log log.part');
   const {stdout, stderr} = record('./situations', 'orphaned');
   assert.equal(stdout, 'done\n');
   assert.match(stderr, /the collector is gone/);
