@@ -81,7 +81,7 @@ static enum tc_status take_threads(struct tc_profile *self, struct tc_error *err
     for (size_t i = 0; i < trace->threads.count; i++)
         if (tc_filter_takes_thread(filter, &trace->threads.items[i].about))
             TC_TRY(TC_PUSH(&self->taken, &trace->threads.items[i], err));
-    if (self->taken.count == 0 && trace->threads.count > 0)
+    if (filter->threads.count > 0 && self->taken.count == 0 && trace->threads.count > 0)
         return TC_FAIL(err, TC_MALFORMED, "no thread is '%s'; 'trieconv info' lists them",
                        filter->threads.items[0]);
     return TC_OK;
