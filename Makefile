@@ -97,7 +97,10 @@ tests/real/node_modules: tests/real/package-lock.json | $(AFTER_DEPS)
 	cd tests/real && npm ci --no-audit --no-fund
 	touch $@
 
-test-real: all tests/real/node_modules
+$(BUILD)/score: $(BUILD)/obj/tests/real/unwinding/score.o $(BUILD)/libtrieconv.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
+
+test-real: all $(BUILD)/score tests/real/node_modules
 	TRIECONV_BUILD=$(abspath $(BUILD)) node --test --test-reporter=spec tests/real/*.test.mjs
 
 sanitize: | $(AFTER_DEPS)
@@ -121,7 +124,7 @@ $(BENCH_TOOLS): $(BUILD)/bench/%: $(BUILD)/obj/tools/bench/%.o $(BUILD)/libtriec
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
 
-bench: all $(BENCH_TOOLS)
+bench: all $(BENCH_TOOLS) $(BUILD)/score
 	tools/bench/bench.py $(BUILD) $(BENCH)
 
 install: all

@@ -14,7 +14,7 @@ for goal; do
     test-unit | sanitize) packages="$packages $unit" ;;
     test | test-real)
         packages="$packages $unit $xray $flamegraph clang-14 libclang-rt-14-dev lld-22 pkg-config"
-        packages="$packages graphviz parallel uftrace chromium golang-go protobuf-compiler"
+        packages="$packages graphviz parallel uftrace chromium golang-go protobuf-compiler nlohmann-json3-dev"
         # Other builds of Node.js bring their own npm, which Debian's conflicts with.
         command -v npm >/dev/null || packages="$packages nodejs npm ca-certificates"
         ;;

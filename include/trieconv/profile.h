@@ -53,8 +53,9 @@ struct tc_graph_marks {
  * are borrowed for the profile's life. */
 struct tc_options {
     enum tc_names names;
-    bool detail; /* a scope is its name and its detail, not its name alone */
-    bool strict; /* fail with TC_MALFORMED rather than make a repair that involves a guess */
+    bool detail;       /* a scope is its name and its detail, not its name alone */
+    bool strict;       /* fail with TC_MALFORMED rather than make a repair that involves a guess */
+    bool no_inference; /* leave skipped frames open until a caller ends; see docs/unwinding.md */
     struct tc_filter filter;
     bool merge_threads;
     enum tc_weight weight;
@@ -149,6 +150,7 @@ enum tc_repair {
     TC_REPAIR_MISSING_ENTRY,
     TC_REPAIR_STRAY_EXIT,
     TC_REPAIR_OPEN_AT_END,
+    TC_REPAIR_INFERRED_END,
     TC_REPAIR_REPEAT,
     TC_REPAIR_DAMAGE,
     TC_REPAIR_CUT_SHORT,

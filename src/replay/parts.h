@@ -4,6 +4,7 @@
 #define TC_REPLAY_PARTS_H
 
 #include "replay/filter.h"
+#include "replay/unwind.h"
 
 struct tc_part {
     const struct tc_trace_thread *thread;
@@ -28,10 +29,11 @@ static inline bool tc_part_is_last(const struct tc_part *part) {
 }
 
 static inline void tc_part_start_cursor(const struct tc_part *part, const struct tc_filter *filter,
-                                        struct tc_cursor *cursor) {
+                                        const struct tc_cuts *cuts, struct tc_cursor *cursor) {
     tc_cursor_start(cursor, part->thread->log, part->thread->events, part->first_segment,
                     part->end_segment);
-    cursor->wanted = tc_filter_raw_window(filter, &part->thread->log->clock);
+    if (cuts->list.count == 0) /* they count every event */
+        cursor->wanted = tc_filter_raw_window(filter, &part->thread->log->clock);
 }
 
 #endif

@@ -150,8 +150,10 @@ void tc_profile_destroy(struct tc_profile *profile) {
         return;
     for (size_t i = 0; i < profile->stacks.count; i++)
         tc_trie_destroy(profile->stacks.items[i].trie);
-    for (size_t i = 0; profile->threads != NULL && i < profile->trace->threads.count; i++)
+    for (size_t i = 0; profile->threads != NULL && i < profile->trace->threads.count; i++) {
         tc_lookahead_deinit(&profile->threads[i].lookahead);
+        free(profile->threads[i].cuts.list.items);
+    }
     free(profile->stacks.items);
     free(profile->parts.list.items);
     free(profile->taken.items);

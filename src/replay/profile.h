@@ -5,6 +5,7 @@
 #include "replay/functions.h"
 #include "replay/lookahead.h"
 #include "replay/parts.h"
+#include "replay/unwind.h"
 
 #include <trieconv/backend.h>
 #include <trieconv/timeline.h>
@@ -14,7 +15,8 @@ struct tc_thread_report {
     size_t stacks; /* index of those that it is part of */
     uint64_t events, calls;
     uint64_t start_ns, end_ns;
-    uint64_t impossible_events;    /* of those sampled: the map has no sled that could log them */
+    uint64_t impossible_events; /* of those sampled: the map has no sled that could log them */
+    struct tc_cuts cuts;
     struct tc_lookahead lookahead; /* for timelines only */
 };
 

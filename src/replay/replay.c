@@ -312,16 +312,51 @@ static enum tc_status begin_stretch(struct tc_replay *self, const struct tc_batc
     return pass_of(self) == TIMELINE ? begin_older_calls(self, steps, err) : TC_OK;
 }
 
+static enum tc_status take_events(struct tc_replay *self, struct tc_steps *steps,
+                                  const struct tc_event *event, const struct tc_event *end,
+                                  struct tc_error *err) {
+    for (; (event = replay_usual_events(self, steps, event, end)) < end; event++)
+        TC_TRY(tc_replay_event(self, steps, event, event + 1 < end ? event + 1 : NULL, err));
+    return TC_OK;
+}
+
+/* NULL unless one falls in the batch. */
+static const struct tc_cut *next_cut(const struct tc_replay *self, const struct tc_batch *batch) {
+    const struct tc_cuts *cuts = self->plan.cuts;
+    if (cuts == NULL || self->cuts_made == cuts->list.count)
+        return NULL;
+    const struct tc_cut *cut = &cuts->list.items[self->cuts_made];
+    return cut->event - self->events_taken < batch->count ? cut : NULL;
+}
+
+/* Rule 7. The frames last until their caller's work resumes, so the unwinder's time is theirs. */
+static void make_cut(struct tc_replay *self, struct tc_steps *steps, const struct tc_cut *cut,
+                     const struct tc_event *resumed) {
+    if (resumed->ticks - self->now_ticks < TC_WILD_TICKS &&
+        resumed->ticks <= self->plan.clock.last_ticks)
+        self->now_ticks = resumed->ticks;
+    for (uint32_t i = 0; i < cut->frames && self->stack.frames.count > self->stack.base; i++) {
+        self->repairs.counts[TC_REPAIR_INFERRED_END]++;
+        end_call(self, steps, true);
+    }
+}
+
 enum tc_status tc_replay_batch(struct tc_replay *self, const struct tc_batch *batch,
                                struct tc_steps *steps, struct tc_error *err) {
     if (!self->in_stretch)
         TC_TRY(begin_stretch(self, batch, steps, err));
     TC_TRY(tc_replay_make_room(self, steps, batch->count, err));
     self->event_count += batch->count;
-    const struct tc_event *end = batch->events + batch->count;
-    for (const struct tc_event *event = batch->events;
-         (event = replay_usual_events(self, steps, event, end)) < end; event++)
-        TC_TRY(tc_replay_event(self, steps, event, event + 1 < end ? event + 1 : NULL, err));
+    const struct tc_event *event = batch->events;
+    const struct tc_event *end = event + batch->count;
+    for (const struct tc_cut *cut; (cut = next_cut(self, batch)) != NULL; self->cuts_made++) {
+        const struct tc_event *resumed = batch->events + (cut->event - self->events_taken);
+        TC_TRY(take_events(self, steps, event, resumed, err));
+        make_cut(self, steps, cut, resumed);
+        event = resumed;
+    }
+    TC_TRY(take_events(self, steps, event, end, err));
+    self->events_taken += batch->count;
     return carry_open_calls(self, steps, err);
 }
 

@@ -12,6 +12,7 @@
 #include "read/repairs.h"
 #include "replay/lookahead.h"
 #include "replay/stack.h"
+#include "replay/unwind.h"
 
 /* What a replay yields, by appending. All zero is empty. */
 struct tc_steps {
@@ -35,6 +36,7 @@ struct tc_replay_plan {
     /* NULL for a survey, which yields only the ends of calls. With a survey's notes, the replay
      * yields begins and instants too. */
     const struct tc_lookahead *lookahead;
+    const struct tc_cuts *cuts; /* rule 7's, or NULL */
     bool takes_notes;
     bool is_later_part; /* starts in mid-thread, to be joined to what came before */
 };
@@ -54,7 +56,8 @@ struct tc_replay {
     bool in_stretch;
     uint32_t stretch; /* how many have ended */
     uint64_t stretch_start_ticks;
-    size_t endings_read, older_calls_read;
+    uint64_t events_taken; /* arguments too */
+    size_t cuts_made, endings_read, older_calls_read;
 };
 
 enum tc_status tc_replay_create(const struct tc_replay_plan *plan, struct tc_replay **replay,

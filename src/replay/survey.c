@@ -9,7 +9,12 @@
 #include "replay/replay.h"
 #include "trie/trie.h"
 
-enum { MAX_WORKERS = 16, LEAST_BYTES_PER_WORKER = 256 << 10 };
+enum {
+    MAX_WORKERS = 16,
+    SUSPECT_DEPTH = 256,
+    SUSPECT_NODES = 1 << 16,
+    LEAST_BYTES_PER_WORKER = 256 << 10
+};
 
 /* What has become of a part. */
 struct outcome {
@@ -142,10 +147,42 @@ static uint64_t count_impossible(const struct tc_symbols *symbols, const struct 
     return count;
 }
 
+/* Only a thread's first attempt may be redone, and only if none of it has been merged yet. */
+static bool may_infer(const struct worker *worker, const struct tc_replay *replay) {
+    return !worker->profile->options.no_inference && replay->plan.cuts == NULL &&
+           replay->stretch == 0;
+}
+
+/* Skipped frames can make the stack and the trie grow without end, so it is no use going on. */
+static bool is_piling_up(const struct worker *worker, const struct tc_replay *replay) {
+    return replay->stack.frames.count > SUSPECT_DEPTH && replay->trie->node_count > SUSPECT_NODES &&
+           may_infer(worker, replay);
+}
+
+/* Frames open at the end are suspect only if they could be what a loop of throws leaves. */
+static enum tc_status has_skipped_frames(const struct tc_replay *replay, bool *suspect,
+                                         struct tc_error *err) {
+    const uint64_t *counts = replay->repairs.counts;
+    struct tc_table open = {0};
+    enum tc_status status = TC_OK;
+    *suspect = counts[TC_REPAIR_SKIPPED_FRAME] > 0 ||
+               (replay->stack.frames.count > 1 && counts[TC_REPAIR_MISSING_ENTRY] > 0 &&
+                counts[TC_REPAIR_STRAY_EXIT] > 0);
+    for (size_t i = 1; i < replay->stack.frames.count && !*suspect && status == TC_OK; i++) {
+        struct tc_entry *first;
+        status = tc_table_intern(&open, &replay->stack.frames.items[i].function, sizeof(uint32_t),
+                                 i, &first, err);
+        *suspect = status == TC_OK && first->value != i;
+    }
+    tc_table_deinit(&open);
+    return status;
+}
+
 static enum tc_status replay_part(struct worker *worker, const struct tc_part *part,
                                   struct tc_replay *replay, struct tc_error *err) {
     struct tc_batch *batch = &worker->batch;
-    tc_part_start_cursor(part, &worker->profile->options.filter, &worker->cursor);
+    tc_part_start_cursor(part, &worker->profile->options.filter, &report_of(worker, part)->cuts,
+                         &worker->cursor);
     do {
         TC_TRY(tc_cursor_next(&worker->cursor, batch, TC_BATCH_EVENTS, err));
         if (tc_part_is_first(part) && replay->event_count == 0)
@@ -156,7 +193,7 @@ static enum tc_status replay_part(struct worker *worker, const struct tc_part *p
         TC_TRY(batch->gap && !replay->needs_context ? end_stretch(worker, part, replay, err)
                                                     : tally(worker, part, err));
         tc_progress_advance(&worker->survey->progress, batch->bytes);
-    } while (!batch->last && !replay->needs_context);
+    } while (!batch->last && !replay->needs_context && !is_piling_up(worker, replay));
     tc_repairs_add(&replay->repairs, &worker->cursor.repairs);
     return TC_OK;
 }
@@ -180,20 +217,62 @@ static void release(struct outcome *outcome) {
     outcome->replay = NULL;
 }
 
-/* `part` is the thread's first. */
-static enum tc_status finish_thread(struct worker *worker, const struct tc_part *part,
-                                    struct outcome *first, struct tc_error *err) {
-    for (struct outcome *outcome = first; !tc_part_is_last(part);) {
+static enum tc_status create_replay(const struct worker *worker, const struct tc_part *part,
+                                    const struct tc_cuts *cuts, struct tc_replay **replay,
+                                    struct tc_error *err) {
+    const struct tc_profile *profile = worker->profile;
+    const struct tc_replay_plan plan = {.clock = tc_profile_clock(profile, part->thread->log),
+                                        .first_ticks = part->thread->events->first_ticks,
+                                        .payload = profile->backend->payload,
+                                        .cuts = cuts,
+                                        .takes_notes = tc_profile_has_timeline(profile),
+                                        .is_later_part = !tc_part_is_first(part)};
+    return tc_replay_create(&plan, replay, err);
+}
+
+/* Here and below, `part` is the thread's first. */
+static enum tc_status join_parts(struct worker *worker, const struct tc_part *part,
+                                 struct outcome *first, struct tc_error *err) {
+    for (struct outcome *outcome = first; !tc_part_is_last(part); release(outcome)) {
         part++;
         outcome++;
-        if (tc_replay_can_join(first->replay, outcome->replay)) {
+        if (is_piling_up(worker, first->replay))
+            continue;
+        if (!is_piling_up(worker, outcome->replay) &&
+            tc_replay_can_join(first->replay, outcome->replay)) {
             TC_TRY(tc_replay_join(first->replay, outcome->replay, &worker->steps, err));
             TC_TRY(tally(worker, part, err));
         } else {
             TC_TRY(replay_part(worker, part, first->replay, err));
         }
-        release(outcome);
     }
+    return TC_OK;
+}
+
+/* Rule 7: if frames were skipped, replays the thread again with the cuts that end them. */
+static enum tc_status mend_unwinding(struct worker *worker, const struct tc_part *part,
+                                     struct outcome *first, struct tc_error *err) {
+    struct tc_cuts *cuts = &report_of(worker, part)->cuts;
+    const bool was_abandoned = is_piling_up(worker, first->replay);
+    bool suspect = was_abandoned;
+    if (!suspect && may_infer(worker, first->replay))
+        TC_TRY(has_skipped_frames(first->replay, &suspect, err));
+    if (suspect)
+        TC_TRY(tc_unwind_infer(part->thread->log, part->thread->events, cuts, err));
+    if (cuts->list.count == 0 && !was_abandoned)
+        return TC_OK;
+    release(first);
+    TC_TRY(create_replay(worker, part, cuts, &first->replay, err));
+    do
+        TC_TRY(replay_part(worker, part, first->replay, err));
+    while (!tc_part_is_last(part++));
+    return TC_OK;
+}
+
+static enum tc_status finish_thread(struct worker *worker, const struct tc_part *part,
+                                    struct outcome *first, struct tc_error *err) {
+    TC_TRY(join_parts(worker, part, first, err));
+    TC_TRY(mend_unwinding(worker, part, first, err));
     TC_TRY(end_stretch(worker, part, first->replay, err));
     close_report(worker, part, first->replay);
     release(first);
@@ -202,16 +281,10 @@ static enum tc_status finish_thread(struct worker *worker, const struct tc_part 
 
 static enum tc_status survey_part(struct worker *worker, const struct tc_part *part,
                                   struct tc_error *err) {
-    const struct tc_profile *profile = worker->profile;
     if (tc_log_is_aggregate(part->thread->log))
         return survey_aggregate(worker, part, err);
-    struct outcome *outcome = &worker->survey->outcomes[part - profile->parts.list.items];
-    const struct tc_replay_plan plan = {.clock = tc_profile_clock(profile, part->thread->log),
-                                        .first_ticks = part->thread->events->first_ticks,
-                                        .payload = profile->backend->payload,
-                                        .takes_notes = tc_profile_has_timeline(profile),
-                                        .is_later_part = !tc_part_is_first(part)};
-    TC_TRY(tc_replay_create(&plan, &outcome->replay, err));
+    struct outcome *outcome = &worker->survey->outcomes[part - worker->profile->parts.list.items];
+    TC_TRY(create_replay(worker, part, NULL, &outcome->replay, err));
     TC_TRY(replay_part(worker, part, outcome->replay, err));
     if (--outcome->first->unfinished > 0)
         return TC_OK;

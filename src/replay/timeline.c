@@ -144,7 +144,10 @@ static enum tc_status decode(struct worker *worker, struct tc_error *err) {
     const struct tc_part *part = &parts->list.items[self->parts_started - 1];
     worker->thread = part->thread;
     if (starts_part)
-        tc_part_start_cursor(part, &self->profile->options.filter, &self->cursor);
+        tc_part_start_cursor(
+            part, &self->profile->options.filter,
+            &self->profile->threads[part->thread - self->profile->trace->threads.items].cuts,
+            &self->cursor);
     TC_TRY(tc_cursor_next(&self->cursor, &worker->batch, TC_BATCH_EVENTS, err));
     tc_progress_advance(&self->progress, worker->batch.bytes);
     self->inside_part = !worker->batch.last;
@@ -168,6 +171,7 @@ static enum tc_status start_replay(struct timeline *self, const struct tc_trace_
     const struct tc_replay_plan plan = {.clock = tc_profile_clock(profile, thread->log),
                                         .first_ticks = thread->events->first_ticks,
                                         .payload = &link_ops,
+                                        .cuts = &report->cuts,
                                         .lookahead = &report->lookahead};
     tc_replay_destroy(self->replay);
     self->replay = NULL;

@@ -9,7 +9,8 @@ Test(command, every_command_has_help_with_examples) {
     const char *list =
         output_of("trieconv --help | sed -n '/^Commands:/,/^$/s/^  \\([^ ]*\\).*/\\1/p'");
     for (int used; sscanf(list, "%31s%n", name, &used) == 1; list += used, commands++)
-        EXPECT_PART(output_of("trieconv %s --help", name), text("Examples:\n  trieconv %s ", name));
+        EXPECT_PART(output_of("trieconv %s --help | sed -n '/^Examples:/,$p'", name),
+                    text("\n  trieconv %s ", name));
     cr_assert_geq(commands, 3);
 }
 

@@ -95,8 +95,11 @@ Test(laws, timelines_and_stacks_agree_with_the_model) {
         const char *script = random_script(round < 56 ? 5 + 4 * round : 15000, round % 4 != 0);
         const char *calls = modelled_calls(script);
         const char *log = round % 2 ? basic(script) : fdr(script);
-        EXPECT_TEXT(calls_of(log), calls);
-        EXPECT_TEXT(folded(log), fold(calls));
+        EXPECT_TEXT(calls_in(output_of("trieconv convert --no-inference %s", log)), calls);
+        EXPECT_TEXT(output_of("trieconv stack --merge-threads --no-inference %s", log),
+                    fold(calls));
+        /* The model lacks rule 7, but the two passes must still agree under it. */
+        EXPECT_TEXT(folded(log), fold(calls_of(log)));
     }
 }
 

@@ -173,6 +173,22 @@ def measure_time_traces():
         f"{memory:.0f} MB", f"{taken / bare:.2f}", verdict(1.2, taken / bare <= 1.2))
 
 
+def measure_unwinding():
+    """The truth is the same log with every exit in place, so it also shows what inference costs."""
+    if not wanted("unwinding"):
+        return
+    subprocess.run([HERE.parent.parent / "tests/real/unwinding/record.sh", "unwinding"], check=True)
+    heading("Program", "Events", "True stacks by rule 3", "By rule 7", "Time beside its truth", "Memory")
+    for log in sorted(Path("unwinding").glob("*.log")):
+        truth = log.with_suffix(".truth")
+        plain, inferred = (float(subprocess.check_output([BUILD / "score", log, truth, *rule]).split(b"%")[0])
+                           for rule in (["plain"], []))
+        ours = f"trieconv stack {log}"
+        whole, taken = alternated(f"trieconv stack {truth}", ours)
+        row(log.stem, fact(log, "events"), f"{plain:.2f}%", f"{inferred:.2f}% ({verdict(97, inferred >= 97)})",
+            f"{taken / whole:.1f} ({verdict(2.5, taken / whole <= 2.5)})", f"{megabytes(ours):.0f} MB")
+
+
 def compare_on_tiny_log():
     heading("Command on a tiny log", "llvm-xray", "trieconv", "Target")
     log, program = TINY / "throw.basic", TINY / "calc"
@@ -200,6 +216,7 @@ def main():
         print(flush=True)
         subprocess.run([HERE / "record.py", BUILD], check=True)
     measure_time_traces()
+    measure_unwinding()
     compare_on_tiny_log()
 
 

@@ -1,6 +1,8 @@
-/* usage: score LOG TRUTH
+/* usage: score LOG TRUTH [plain]
  *
+
  * Prints the percentage of calls that have the same stack in both, then the size of each trie.
+ `plain` turns rule 7 off.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -39,7 +41,7 @@ static enum tc_status add_chunk(void *context, const struct tc_chunk *chunk, str
     return TC_OK;
 }
 
-static struct calls read_calls(const char *log) {
+static struct calls read_calls(const char *log, bool plain) {
     static const struct tc_backend backend = {
         .name = "score", .traits = TC_WRITES_TIMELINE | TC_KEEPS_THREADS | TC_KEEPS_IDS};
     const struct tc_trace_options sources = {.logs = &log, .log_count = 1};
@@ -47,7 +49,8 @@ static struct calls read_calls(const char *log) {
     struct tc_trace *trace = NULL;
     struct tc_profile *profile = NULL;
     require(tc_trace_open(&sources, &trace, &err) == TC_OK &&
-                tc_profile_create(trace, &backend, NULL, &profile, &err) == TC_OK,
+                tc_profile_create(trace, &backend, &(struct tc_options){.no_inference = plain},
+                                  &profile, &err) == TC_OK,
             err.text);
 
     const struct tc_trie *trie = tc_profile_stacks(profile, 0)->trie;
@@ -77,8 +80,8 @@ static struct calls read_calls(const char *log) {
 }
 
 int main(int argc, char **argv) {
-    require(argc == 3, "usage: score LOG TRUTH");
-    const struct calls log = read_calls(argv[1]), truth = read_calls(argv[2]);
+    require(argc == 3 || argc == 4, "usage: score LOG TRUTH [plain]");
+    const struct calls log = read_calls(argv[1], argc == 4), truth = read_calls(argv[2], true);
     require(log.count == truth.count, "the logs differ in their number of calls");
     size_t right = 0;
     for (size_t i = 0; i < log.count; i++)

@@ -1,0 +1,72 @@
+/* Rule 7. Its accuracy on real programs is tested in tests/real/unwinding.test.mjs. */
+#include "support/chrome.h"
+#include "support/encode.h"
+
+SUITE(unwinding);
+
+enum { STEP_TICKS = 20, PAUSE_TICKS = 3000 };
+
+/* Gives each word its time. The word "_" is a pause, such as the unwinder makes. */
+static const char *timed(const char *words) {
+    struct tc_output *script = new_buffer();
+    uint64_t now = 0;
+    for (const char *word = words; *word != '\0'; word += strspn(word, " ")) {
+        const int length = (int)strcspn(word, " ");
+        if (*word != '_')
+            tc_output_format(script, "%.*s@%" PRIu64 " ", length, word, now);
+        now += *word == '_' ? PAUSE_TICKS : STEP_TICKS;
+        word += length;
+    }
+    return text_of(script);
+}
+
+/* 1 calls 2 in a loop, which calls 3. Every other time 3 throws, and 1's handler calls 4. */
+static const char *server(size_t throws, const char *pause) {
+    return repeated(text("+2 +3 %s +4 -4 +2 +3 -3 -2 ", pause), throws);
+}
+
+static const char *server_counts(size_t throws) {
+    return text("#1 1\n#1;#2 %zu\n#1;#2;#3 %zu\n#1;#4 %zu\n", 2 * throws, 2 * throws, throws);
+}
+
+Test(unwinding, the_trie_does_not_grow_with_the_throws) {
+    for (size_t throws = 1000; throws <= 100000; throws *= 10) {
+        const char *script = timed(text("+1 %s -1", server(throws, "_")));
+        EXPECT_TEXT(folded_counts(basic(script)), server_counts(throws));
+        EXPECT_TEXT(folded_counts(fdr(script)), server_counts(throws));
+    }
+}
+
+Test(unwinding, the_catcher_need_never_return) {
+    EXPECT_TEXT(folded_counts(basic(timed(text("+1 %s", server(1000, "_"))))), server_counts(1000));
+}
+
+Test(unwinding, a_jump_without_a_pause_shows_in_habits) {
+    const char *script = timed(text("+1 +4 -4 %s -1", server(1000, "")));
+    EXPECT_TEXT(folded_counts(basic(script)), "#1 1\n#1;#2 2000\n#1;#2;#3 2000\n#1;#4 1001\n");
+}
+
+Test(unwinding, a_catcher_older_than_the_log_keeps_its_callers) {
+    const char *script = timed(text("-3 -2 %s -1 +5 -5 -9", server(1000, "_")));
+    EXPECT_TEXT(folded_counts(fdr(script)),
+                "#9 1\n#9;#1 1\n#9;#1;#2 2001\n#9;#1;#2;#3 2001\n#9;#1;#4 1000\n#9;#5 1\n");
+}
+
+Test(unwinding, frames_that_were_open_are_not_cut_short) {
+    const char *work = repeated("+3 -3 _ +4 -4 ", 2000);
+    const char *const scripts[] = {text("+1 +3 -3 +2 %s _ -1", work),   /* throws at its end */
+                                   text("+1 +2 %s +2 %s", work, work)}; /* exits in recursion */
+    for (size_t i = 0; i < TC_COUNT(scripts); i++) {
+        const char *log = basic(timed(scripts[i]));
+        EXPECT_TEXT(folded(log),
+                    output_of("trieconv stack --merge-threads --no-inference %s", log));
+    }
+}
+
+Test(unwinding, inferred_ends_are_partial_and_counted) {
+    const char *log = basic(timed(text("+1 %s -1", server(1000, "_"))));
+    cr_assert_eq(count_of(calls_of(log), " partial"), 2000);
+    EXPECT_PART(output_of("trieconv info %s", log), "2,000 calls with no exit ended where");
+    EXPECT_PART(output_of("trieconv info --no-inference %s", log),
+                "2,000 calls with no exit (exception, longjmp) ended with a caller");
+}
