@@ -110,8 +110,7 @@ sanitize: | $(AFTER_DEPS)
 lint: | $(AFTER_DEPS)
 	@clang-format --dry-run --Werror $(FORMATTED)
 	printf '%s\n' $(CHECKED) | xargs -P $(JOBS) -I {} \
-		clang-tidy --quiet {} -- $(LANGUAGE) -Isrc -Itests $(WARNINGS) 2>&1 \
-		| { ! grep -v ' generated\.$$'; }
+		clang-tidy --quiet {} -- $(LANGUAGE) -Isrc -Itests $(WARNINGS) -fno-caret-diagnostics
 	$(MAKE) -j$(JOBS) all $(BUILD)/gcc/unit-tests BUILD=$(BUILD)/gcc CC=gcc CFLAGS='-O2 -Werror'
 	$(MAKE) -j$(JOBS) all BUILD=$(BUILD)/clang CC=clang CFLAGS='-O2 -Werror'
 
