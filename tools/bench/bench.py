@@ -80,7 +80,7 @@ def library_seconds(*arguments):
 
 
 def show(duration):
-    return f"{duration:.2f} s" if duration >= 1 else f"{duration * 1000:.3g} ms"
+    return f"{duration:.2f} s" if duration >= 0.9995 else f"{duration * 1000:.3g} ms"
 
 
 def row(*cells):
