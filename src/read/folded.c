@@ -34,8 +34,7 @@ static size_t size_of(struct text text) {
 }
 
 static bool skip_prefix(struct text *text, const char *prefix) {
-    const bool found =
-        size_of(*text) >= strlen(prefix) && memcmp(text->begin, prefix, strlen(prefix)) == 0;
+    const bool found = tc_starts_with(text->begin, size_of(*text), prefix);
     text->begin += found ? strlen(prefix) : 0;
     return found;
 }

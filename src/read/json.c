@@ -11,9 +11,7 @@ static const uint8_t *skip_space(const uint8_t *next, const uint8_t *end) {
 
 static bool recognizes(const uint8_t *head, size_t size) {
     const uint8_t *end = head + size;
-    const bool has_mark = size >= strlen(TC_BYTE_ORDER_MARK) &&
-                          memcmp(head, TC_BYTE_ORDER_MARK, strlen(TC_BYTE_ORDER_MARK)) == 0;
-    const uint8_t *first = skip_space(head + (has_mark ? strlen(TC_BYTE_ORDER_MARK) : 0), end);
+    const uint8_t *first = skip_space(head + tc_mark_size(head, size), end);
     if (first == end || (*first != '{' && *first != '['))
         return false;
     const uint8_t *second = skip_space(first + 1, end); /* "[unknown];f 1" is a folded stack */

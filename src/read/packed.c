@@ -13,8 +13,7 @@ struct block {
 };
 
 static bool recognizes(const uint8_t *head, size_t size) {
-    return size >= strlen(TC_PACKED_MAGIC) &&
-           memcmp(head, TC_PACKED_MAGIC, strlen(TC_PACKED_MAGIC)) == 0;
+    return tc_starts_with(head, size, TC_PACKED_MAGIC);
 }
 
 static void destroy_block(void *state) {

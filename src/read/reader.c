@@ -1,7 +1,5 @@
 #include "read/reader.h"
 
-#include <string.h>
-
 /* The least choosy comes last. */
 static const struct tc_reader *const readers[] = {
     &tc_basic_reader, &tc_fdr_reader,  &tc_packed_reader, &tc_profiling_reader,
@@ -29,11 +27,9 @@ enum tc_status tc_reader_choose(const uint8_t *head, size_t size, const struct t
     }
     if (size == 0)
         return TC_FAIL(err, TC_MALFORMED, "no bytes at all; even an empty log has a header");
-    for (size_t i = 0; i < TC_COUNT(lookalikes); i++) {
-        const size_t magic_size = strlen(lookalikes[i].magic);
-        if (size >= magic_size && memcmp(head, lookalikes[i].magic, magic_size) == 0)
+    for (size_t i = 0; i < TC_COUNT(lookalikes); i++)
+        if (tc_starts_with(head, size, lookalikes[i].magic))
             return TC_FAIL(err, TC_MALFORMED, "%s", lookalikes[i].explanation);
-    }
     return TC_FAIL(err, TC_MALFORMED,
                    "byte 0: not an XRay log or profile, a packed log, a YAML trace, Chrome JSON or "
                    "folded stacks");

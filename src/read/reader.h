@@ -21,6 +21,15 @@ struct tc_reader {
 
 #define TC_BYTE_ORDER_MARK "\xef\xbb\xbf"
 
+static inline bool tc_starts_with(const void *bytes, size_t size, const char *prefix) {
+    return size >= strlen(prefix) && memcmp(bytes, prefix, strlen(prefix)) == 0;
+}
+
+/* 0 unless the bytes start with a byte-order mark. */
+static inline size_t tc_mark_size(const void *bytes, size_t size) {
+    return tc_starts_with(bytes, size, TC_BYTE_ORDER_MARK) ? strlen(TC_BYTE_ORDER_MARK) : 0;
+}
+
 static inline bool tc_log_is_aggregate(const struct tc_log *log) {
     return log->reader->decode == NULL;
 }

@@ -26,25 +26,24 @@ struct reading {
     struct tc_output *name, *data;
 };
 
-static bool starts_with(const char *text, const char *end, const char *prefix) {
-    return (size_t)(end - text) >= strlen(prefix) && memcmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static bool recognizes(const uint8_t *head, size_t size) {
     static const char *const openings[] = {
         "---", "%YAML", "header:", "records:", "\"header\"", "\"records\""};
     const char *text = (const char *)head;
     const char *end = text + size;
-    text += starts_with(text, end, TC_BYTE_ORDER_MARK) ? strlen(TC_BYTE_ORDER_MARK) : 0;
+    text += tc_mark_size(head, size);
     for (bool in_comment = false; text < end; text++) {
         in_comment = *text == '#' || (in_comment && *text != '\n');
         if (!in_comment && !isspace((unsigned char)*text) && *text != '{')
             break;
     }
-    for (size_t i = 0; i < TC_COUNT(openings); i++)
-        if (starts_with(text, end, openings[i]) &&
-            !starts_with(text + strlen(openings[i]) - 1, end, "::"))
+    const size_t left = (size_t)(end - text);
+    for (size_t i = 0; i < TC_COUNT(openings); i++) {
+        const size_t last = strlen(openings[i]) - 1;
+        if (tc_starts_with(text, left, openings[i]) &&
+            !tc_starts_with(text + last, left - last, "::"))
             return true;
+    }
     return false;
 }
 

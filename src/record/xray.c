@@ -1,8 +1,9 @@
 #include "record/xray.h"
 
+#include "record/calibration.h"
 #include "record/launch.h"
 #include "record/runtime/xray_protocol.h"
-#include "record/xray_clock.h"
+
 #include "record/xray_pack.h"
 #include "symbols/elf_file.h"
 
@@ -18,6 +19,12 @@
 #define OWN_LOG "own."
 #define CHILD_LOG "child."
 #define NOTES "notes"
+
+#ifdef __x86_64__
+#define XRAY_READS_OUR_COUNTER true
+#else
+#define XRAY_READS_OUR_COUNTER false
+#endif
 
 struct session {
     char directory[PATH_MAX];
@@ -100,11 +107,12 @@ static enum tc_status run(struct session *session, const struct tc_record_option
         if (variables[i] == NULL)
             return TC_FAIL_NOMEM(err);
 
-    const struct tc_xray_moment start = tc_xray_now();
+    const struct tc_calibration calibration = tc_calibration_start();
     struct tc_launch launch;
     TC_TRY(tc_launch_start(&launch, program_path, options->argv, variables, err));
     tc_launch_wait(&launch);
-    session->recording.counter = tc_xray_measure_counter(start);
+    if (XRAY_READS_OUR_COUNTER)
+        session->recording.counter = tc_calibration_read(&calibration);
     session->result->wait_status = launch.wait_status;
     return TC_OK;
 }
@@ -150,7 +158,7 @@ static enum tc_status find_maps(struct session *session, const char *program_pat
     if (notes == NULL)
         return TC_FAIL_NOMEM(err);
     TC_TRY(tc_xray_notes_read(&recording->notes, notes, err));
-    for (uint32_t object = 0; object < TC_XRAY_OBJECTS; object++) {
+    for (uint32_t object = 0; object < TC_OBJECT_COUNT; object++) {
         const char *path = object == 0 ? program_path : recording->notes.objects[object];
         if (path == NULL)
             continue;

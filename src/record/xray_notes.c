@@ -16,7 +16,7 @@ static enum tc_status add_note(struct tc_xray_notes *notes, const struct tc_xray
             {note->pid, note->number}, notes->threads.count, text};
         return TC_PUSH(&notes->threads, thread, err);
     }
-    if (note->number < TC_XRAY_OBJECTS) {
+    if (note->number < TC_OBJECT_COUNT) {
         const char **path = &notes->objects[note->number];
         *path = *path == NULL || strcmp(*path, text) == 0 ? text : "";
     }

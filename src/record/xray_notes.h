@@ -4,8 +4,7 @@
 
 #include "base/arena.h"
 #include "read/log.h"
-
-enum { TC_XRAY_OBJECTS = 256 };
+#include "symbols/symbols.h"
 
 struct tc_xray_thread_name {
     struct tc_thread_id id;
@@ -16,7 +15,7 @@ struct tc_xray_thread_name {
 /* All zero is empty. */
 struct tc_xray_notes {
     /* Paths by object number: NULL if unused; "" if unknown, or if forked processes disagree. */
-    const char *objects[TC_XRAY_OBJECTS];
+    const char *objects[TC_OBJECT_COUNT];
     TC_VECTOR(struct tc_xray_thread_name) threads; /* by id, each with its last name */
     struct tc_arena strings;
 };

@@ -7,7 +7,7 @@
 
 struct tc_xray_recording {
     const char *log; /* NULL if the program wrote none */
-    struct tc_map_file maps[TC_XRAY_OBJECTS];
+    struct tc_map_file maps[TC_OBJECT_COUNT];
     size_t map_count;
     struct tc_xray_notes notes;
     struct tc_packed_clock counter; /* as measured; it counts only if the log is in its ticks */

@@ -37,6 +37,11 @@ struct tc_profile {
     struct tc_arena strings;
 };
 
+static inline struct tc_thread_report *tc_report_of(const struct tc_profile *profile,
+                                                    const struct tc_trace_thread *thread) {
+    return &profile->threads[thread - profile->trace->threads.items];
+}
+
 /* Whether the records have to be made anew from the calls. */
 static inline bool tc_profile_filters_records(const struct tc_profile *profile) {
     const struct tc_filter *filter = &profile->options.filter;

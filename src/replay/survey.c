@@ -40,10 +40,6 @@ struct worker {
     struct tc_batch batch;
 };
 
-static struct tc_thread_report *report_of(const struct worker *worker, const struct tc_part *part) {
-    return &worker->profile->threads[part->thread - worker->profile->trace->threads.items];
-}
-
 /* Empties the worker's steps into the nodes that they name. */
 static enum tc_status tally(struct worker *worker, const struct tc_part *part,
                             struct tc_error *err) {
@@ -89,7 +85,7 @@ static enum tc_status place_by_function(void *context, struct tc_trie *into, str
 static enum tc_status merge_into_profile(struct worker *worker, const struct tc_part *part,
                                          const struct tc_trie *trie, struct tc_error *err) {
     struct tc_profile *profile = worker->profile;
-    struct tc_thread_report *report = report_of(worker, part);
+    struct tc_thread_report *report = tc_report_of(worker->profile, part->thread);
     uint64_t ns = 0;
     for (const struct tc_node *root = trie->root->first_child; root != NULL;
          root = root->next_sibling)
@@ -181,12 +177,12 @@ static enum tc_status has_skipped_frames(const struct tc_replay *replay, bool *s
 static enum tc_status replay_part(struct worker *worker, const struct tc_part *part,
                                   struct tc_replay *replay, struct tc_error *err) {
     struct tc_batch *batch = &worker->batch;
-    tc_part_start_cursor(part, &worker->profile->options.filter, &report_of(worker, part)->cuts,
-                         &worker->cursor);
+    tc_part_start_cursor(part, &worker->profile->options.filter,
+                         &tc_report_of(worker->profile, part->thread)->cuts, &worker->cursor);
     do {
         TC_TRY(tc_cursor_next(&worker->cursor, batch, TC_BATCH_EVENTS, err));
         if (tc_part_is_first(part) && replay->event_count == 0)
-            report_of(worker, part)->impossible_events =
+            tc_report_of(worker->profile, part->thread)->impossible_events =
                 count_impossible(&worker->profile->trace->symbols, batch);
         TC_TRY(tc_replay_batch(replay, batch, &worker->steps, err));
         replay->needs_context |= batch->gap && replay->plan.is_later_part;
@@ -200,7 +196,7 @@ static enum tc_status replay_part(struct worker *worker, const struct tc_part *p
 
 static void close_report(struct worker *worker, const struct tc_part *part,
                          struct tc_replay *replay) {
-    struct tc_thread_report *report = report_of(worker, part);
+    struct tc_thread_report *report = tc_report_of(worker->profile, part->thread);
     const uint64_t first_ticks = tc_min(part->thread->events->first_ticks, replay->now_ticks);
     report->events = replay->event_count;
     report->start_ns = tc_clock_ns(&replay->plan.clock, first_ticks);
@@ -252,7 +248,7 @@ static enum tc_status join_parts(struct worker *worker, const struct tc_part *pa
 /* Rule 7: if frames were skipped, replays the thread again with the cuts that end them. */
 static enum tc_status mend_unwinding(struct worker *worker, const struct tc_part *part,
                                      struct outcome *first, struct tc_error *err) {
-    struct tc_cuts *cuts = &report_of(worker, part)->cuts;
+    struct tc_cuts *cuts = &tc_report_of(worker->profile, part->thread)->cuts;
     const bool was_abandoned = is_piling_up(worker, first->replay);
     bool suspect = was_abandoned;
     if (!suspect && may_infer(worker, first->replay))

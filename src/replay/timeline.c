@@ -142,29 +142,25 @@ static enum tc_status decode(struct worker *worker, struct tc_error *err) {
     }
     self->parts_started += starts_part;
     const struct tc_part *part = &parts->list.items[self->parts_started - 1];
+    const struct tc_thread_report *report = tc_report_of(self->profile, part->thread);
     worker->thread = part->thread;
     if (starts_part)
-        tc_part_start_cursor(
-            part, &self->profile->options.filter,
-            &self->profile->threads[part->thread - self->profile->trace->threads.items].cuts,
-            &self->cursor);
+        tc_part_start_cursor(part, &self->profile->options.filter, &report->cuts, &self->cursor);
     TC_TRY(tc_cursor_next(&self->cursor, &worker->batch, TC_BATCH_EVENTS, err));
     tc_progress_advance(&self->progress, worker->batch.bytes);
     self->inside_part = !worker->batch.last;
-    worker->chunk = (struct tc_chunk){
-        .thread = &part->thread->about,
-        .stacks = self->profile->threads[part->thread - self->profile->trace->threads.items].stacks,
-        .first = starts_part && tc_part_is_first(part),
-        .last = worker->batch.last && tc_part_is_last(part),
-        .instants = worker->batch.instants.items};
+    worker->chunk = (struct tc_chunk){.thread = &part->thread->about,
+                                      .stacks = report->stacks,
+                                      .first = starts_part && tc_part_is_first(part),
+                                      .last = worker->batch.last && tc_part_is_last(part),
+                                      .instants = worker->batch.instants.items};
     return TC_OK;
 }
 
 static enum tc_status start_replay(struct timeline *self, const struct tc_trace_thread *thread,
                                    struct tc_error *err) {
     const struct tc_profile *profile = self->profile;
-    const struct tc_thread_report *report =
-        &profile->threads[thread - profile->trace->threads.items];
+    const struct tc_thread_report *report = tc_report_of(profile, thread);
     self->trie = profile->stacks.items[report->stacks].trie;
     self->window = tc_profile_window(profile, thread->log);
     self->scope = tc_scope_of(profile->trace, thread->log);

@@ -39,7 +39,7 @@ enum {
     LEAST_UNPROVEN_CUTS = 16,
     SAMPLE_ITEMS = 1 << 14,
     STORIES = 12,
-    REACH = 256,        /* frames that one cut considers, besides the anchor */
+    REACH = 256,        /* the most frames that one cut ends */
     SETTLE_ITEMS = 512, /* after so many a clear lead wins, and after twice as many any lead */
     NONE = 0,
 };
