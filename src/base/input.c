@@ -32,14 +32,19 @@ enum tc_status tc_input_open_spool(struct tc_input *input, struct tc_error *err)
     return input->descriptor >= 0 && unlink(path) == 0 ? TC_OK : fail_to_spool(err);
 }
 
-enum tc_status tc_input_append(struct tc_input *spool, const void *bytes, size_t size,
-                               struct tc_error *err) {
-    if (size > TC_MAX_SPOOL_BYTES - spool->size)
+enum tc_status tc_input_write(struct tc_input *spool, uint64_t offset, const void *bytes,
+                              size_t size, struct tc_error *err) {
+    if (size > TC_MAX_SPOOL_BYTES - offset)
         return TC_FAIL(err, TC_LIMIT, "more than %" PRIu64 " GiB from a pipe or a compressed file",
                        TC_MAX_SPOOL_BYTES >> 30);
-    if (!tc_write_fully(spool->descriptor, &(struct iovec){(void *)bytes, size}, 1))
-        return fail_to_spool(err);
-    spool->size += size;
+    for (size_t done = 0; done < size;) {
+        const ssize_t written = TEMP_FAILURE_RETRY(pwrite(
+            spool->descriptor, (const char *)bytes + done, size - done, (off_t)(offset + done)));
+        if (written < 0)
+            return fail_to_spool(err);
+        done += (size_t)written;
+    }
+    spool->size = tc_max(spool->size, offset + size);
     return TC_OK;
 }
 
@@ -48,7 +53,7 @@ static enum tc_status copy_stream(struct tc_input *spool, struct tc_stream *stre
                                   size_t size, struct tc_progress *progress, struct tc_error *err) {
     TC_TRY(tc_input_open_spool(spool, err));
     while (size > 0) {
-        TC_TRY(tc_input_append(spool, buffer, size, err));
+        TC_TRY(tc_input_write(spool, spool->size, buffer, size, err));
         tc_progress_advance(progress, size);
         TC_TRY(tc_stream_read(stream, buffer, COPY_BYTES, &size, err));
     }

@@ -25,12 +25,13 @@ typedef enum tc_status tc_accept_fn(void *context, const uint8_t *head, size_t s
  * on failure. */
 enum tc_status tc_input_open(struct tc_input *input, const char *path, tc_accept_fn *accept,
                              void *context, const struct tc_work *work, struct tc_error *err);
-/* Opens an empty, unlinked file in $TMPDIR, to be filled by tc_input_append. */
+/* Opens an empty, unlinked file in $TMPDIR, to be filled by tc_input_write. */
 enum tc_status tc_input_open_spool(struct tc_input *input, struct tc_error *err);
 void tc_input_close(struct tc_input *input);
 
-enum tc_status tc_input_append(struct tc_input *spool, const void *bytes, size_t size,
-                               struct tc_error *err);
+/* Writes over what is there, or on from the end. */
+enum tc_status tc_input_write(struct tc_input *spool, uint64_t offset, const void *bytes,
+                              size_t size, struct tc_error *err);
 /* The range must lie within the input's size. */
 enum tc_status tc_input_read(const struct tc_input *input, uint64_t offset, void *buffer,
                              size_t size, struct tc_error *err);

@@ -16,6 +16,9 @@ enum tc_event_kind {
     TC_EVENT_ENTER_WITH_ARGUMENTS,
     TC_EVENT_ARGUMENT, /* follows its entry, in the same batch */
     TC_EVENT_INSTANT,
+    /* Exits that no batch holds, which the replay supplies by rule 3 and by rule 7. */
+    TC_EVENT_SKIPPED_EXIT,
+    TC_EVENT_INFERRED_EXIT,
 };
 
 /* YAML's kinds: the first four as above, then two of instants. Ends with NULL. */

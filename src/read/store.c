@@ -25,7 +25,7 @@ enum tc_status tc_store_append(struct tc_store *store, const void *bytes, size_t
         store->spool.descriptor < 0 ? tc_input_open_spool(&store->spool, err) : TC_OK;
     *offset = store->spool.size;
     if (status == TC_OK)
-        status = tc_input_append(&store->spool, bytes, size, err);
+        status = tc_input_write(&store->spool, store->spool.size, bytes, size, err);
     pthread_mutex_unlock(&store->mutex);
     return status;
 }

@@ -26,7 +26,7 @@ static enum tc_status take_unmatched_exits(struct tc_replay *self, const struct 
     for (size_t i = 0; i < later->notes.older_calls.count; i++) {
         const struct tc_older_call *call = &later->notes.older_calls.items[i];
         const struct tc_event exit = {
-            .ticks = call->end_ticks, .function = call->function, .kind = TC_EVENT_EXIT};
+            .ticks = call->end_ticks, .function = call->function, .kind = call->exit_kind};
         self->just_entered &= call->is_first_event;
         TC_TRY(tc_replay_event(self, steps, &exit, NULL, err));
     }
@@ -60,6 +60,8 @@ enum tc_status tc_replay_join(struct tc_replay *replay, const struct tc_replay *
                                 tc_place_alike, NULL, err));
     replay->now_ticks = later->now_ticks;
     replay->event_count += later->event_count;
+    replay->next_event += later->next_event - later->plan.first_event;
     tc_repairs_add(&replay->repairs, &later->repairs);
+    TC_TRY(tc_exit_reader_seek(&replay->missing_exits, replay->next_event, err));
     return reopen_calls(replay, later, err);
 }

@@ -19,7 +19,8 @@ struct tc_ending {
 struct tc_older_call {
     uint64_t end_ticks;
     uint32_t function;
-    uint32_t stretch : 31;       /* how many gaps come before it */
+    uint32_t exit_kind : 3;      /* enum tc_event_kind */
+    uint32_t stretch : 28;       /* how many gaps come before it */
     uint32_t is_first_event : 1; /* of its stretch, instants aside */
 };
 

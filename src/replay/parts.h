@@ -3,13 +3,14 @@
 #ifndef TC_REPLAY_PARTS_H
 #define TC_REPLAY_PARTS_H
 
+#include "base/tape.h"
 #include "replay/filter.h"
-#include "replay/unwind.h"
 
 struct tc_part {
     const struct tc_trace_thread *thread;
     size_t first_segment, end_segment;
     uint64_t bytes;
+    uint64_t first_event; /* its number in the thread, once rule 7 has counted them */
 };
 
 struct tc_parts {
@@ -29,10 +30,11 @@ static inline bool tc_part_is_last(const struct tc_part *part) {
 }
 
 static inline void tc_part_start_cursor(const struct tc_part *part, const struct tc_filter *filter,
-                                        const struct tc_cuts *cuts, struct tc_cursor *cursor) {
+                                        const struct tc_tape *missing_exits,
+                                        struct tc_cursor *cursor) {
     tc_cursor_start(cursor, part->thread->log, part->thread->events, part->first_segment,
                     part->end_segment);
-    if (cuts->list.count == 0) /* they count every event */
+    if (missing_exits->size == 0) /* they count every event */
         cursor->wanted = tc_filter_raw_window(filter, &part->thread->log->clock);
 }
 

@@ -152,7 +152,7 @@ void tc_profile_destroy(struct tc_profile *profile) {
         tc_trie_destroy(profile->stacks.items[i].trie);
     for (size_t i = 0; profile->threads != NULL && i < profile->trace->threads.count; i++) {
         tc_lookahead_deinit(&profile->threads[i].lookahead);
-        free(profile->threads[i].cuts.list.items);
+        tc_tape_deinit(&profile->threads[i].missing_exits);
     }
     free(profile->stacks.items);
     free(profile->parts.list.items);

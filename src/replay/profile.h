@@ -15,8 +15,8 @@ struct tc_thread_report {
     size_t stacks; /* index of those that it is part of */
     uint64_t events, calls;
     uint64_t start_ns, end_ns;
-    uint64_t impossible_events; /* of those sampled: the map has no sled that could log them */
-    struct tc_cuts cuts;
+    uint64_t impossible_events;    /* of those sampled: the map has no sled that could log them */
+    struct tc_tape missing_exits;  /* by rule 7 */
     struct tc_lookahead lookahead; /* for timelines only */
 };
 

@@ -11,9 +11,16 @@ enum tc_status tc_replay_create(const struct tc_replay_plan *plan, struct tc_rep
     struct tc_replay *self = malloc(sizeof *self);
     if (self == NULL)
         return TC_FAIL_NOMEM(err);
-    *self = (struct tc_replay){.plan = *plan, .now_ticks = plan->clock.origin_ticks};
-    *replay = self;
-    return TC_OK;
+    *self = (struct tc_replay){.plan = *plan,
+                               .now_ticks = plan->clock.origin_ticks,
+                               .next_event = plan->first_event,
+                               .missing_exits.tape = plan->missing_exits};
+    const enum tc_status status = tc_exit_reader_seek(&self->missing_exits, plan->first_event, err);
+    if (status == TC_OK)
+        *replay = self;
+    else
+        tc_replay_destroy(self);
+    return status;
 }
 
 void tc_replay_destroy(struct tc_replay *replay) {
@@ -22,6 +29,7 @@ void tc_replay_destroy(struct tc_replay *replay) {
     tc_trie_destroy(replay->trie);
     tc_lookahead_deinit(&replay->notes);
     tc_stack_deinit(&replay->stack);
+    free(replay->missing_exits.block.items);
     free(replay);
 }
 
@@ -156,15 +164,16 @@ static void end_call(struct tc_replay *self, struct tc_steps *steps, bool partia
 /* Rule 4. A survey finds out now, and puts the call above all that the trie holds; a timeline began
  * it with the stretch. A later part leaves the call itself to tc_replay_join. */
 static enum tc_status end_older_call(struct tc_replay *self, struct tc_steps *steps,
-                                     uint32_t function, struct tc_error *err) {
+                                     uint32_t function, enum tc_event_kind exit_kind,
+                                     struct tc_error *err) {
     if (pass_of(self) == TIMELINE) {
         if (self->stack.base == 1)
             return fail_as_changed(err);
         end_call(self, steps, true);
         return TC_OK;
     }
-    const struct tc_older_call call = {self->now_ticks, function, self->stretch & INT32_MAX,
-                                       self->just_entered};
+    const struct tc_older_call call = {self->now_ticks, function, exit_kind & 7,
+                                       self->stretch & 0xfffffff, self->just_entered};
     struct tc_frame *root = tc_stack_top(&self->stack);
     TC_TRY(tc_trie_reroot(self->trie, function, err));
     if (!self->plan.is_later_part) {
@@ -181,7 +190,7 @@ static enum tc_status end_older_call(struct tc_replay *self, struct tc_steps *st
 static enum tc_status take_exit(struct tc_replay *self, struct tc_steps *steps, uint32_t function,
                                 struct tc_error *err) {
     if (self->stack.frames.count == self->stack.base)
-        return end_older_call(self, steps, function, err);
+        return end_older_call(self, steps, function, TC_EVENT_EXIT, err);
     bool is_open;
     TC_TRY(tc_stack_holds(&self->stack, function, &is_open, err));
     if (!is_open) { /* rule 5 */
@@ -194,6 +203,17 @@ static enum tc_status take_exit(struct tc_replay *self, struct tc_steps *steps, 
         end_call(self, steps, true);
     }
     end_call(self, steps, false);
+    return TC_OK;
+}
+
+/* Rule 7, and rule 3 where that has looked. */
+static enum tc_status take_missing_exit(struct tc_replay *self, struct tc_steps *steps,
+                                        const struct tc_event *exit, struct tc_error *err) {
+    if (self->stack.frames.count == self->stack.base)
+        return end_older_call(self, steps, exit->function, exit->kind, err);
+    self->repairs.counts[exit->kind == TC_EVENT_INFERRED_EXIT ? TC_REPAIR_INFERRED_END
+                                                              : TC_REPAIR_SKIPPED_FRAME]++;
+    end_call(self, steps, true);
     return TC_OK;
 }
 
@@ -242,6 +262,8 @@ enum tc_status tc_replay_event(struct tc_replay *self, struct tc_steps *steps,
     self->repairs.counts[TC_REPAIR_TAIL_EXIT] += event->kind == TC_EVENT_TAIL_EXIT; /* rule 1 */
     if (tc_event_is_exit(event))
         return take_exit(self, steps, event->function, err);
+    if (event->kind > TC_EVENT_INSTANT)
+        return take_missing_exit(self, steps, event, err);
     if (event->kind != TC_EVENT_INSTANT)
         return begin_call(self, steps, event->function, err);
     take_instant(self, steps, event->instant);
@@ -320,25 +342,14 @@ static enum tc_status take_events(struct tc_replay *self, struct tc_steps *steps
     return TC_OK;
 }
 
-/* NULL unless one falls in the batch. */
-static const struct tc_cut *next_cut(const struct tc_replay *self, const struct tc_batch *batch) {
-    const struct tc_cuts *cuts = self->plan.cuts;
-    if (cuts == NULL || self->cuts_made == cuts->list.count)
-        return NULL;
-    const struct tc_cut *cut = &cuts->list.items[self->cuts_made];
-    return cut->event - self->events_taken < batch->count ? cut : NULL;
-}
-
-/* Rule 7. The frames last until their caller's work resumes, so the unwinder's time is theirs. */
-static void make_cut(struct tc_replay *self, struct tc_steps *steps, const struct tc_cut *cut,
-                     const struct tc_event *resumed) {
-    if (resumed->ticks - self->now_ticks < TC_WILD_TICKS &&
-        resumed->ticks <= self->plan.clock.last_ticks)
-        self->now_ticks = resumed->ticks;
-    for (uint32_t i = 0; i < cut->frames && self->stack.frames.count > self->stack.base; i++) {
-        self->repairs.counts[TC_REPAIR_INFERRED_END]++;
-        end_call(self, steps, true);
-    }
+/* A skipped frame lasts until its caller's work resumes, so the unwinder's time is its own. */
+static struct tc_event exit_before(const struct tc_replay *self, const struct tc_missing_exit *exit,
+                                   const struct tc_event *resumed) {
+    const bool is_sound = resumed->ticks - self->now_ticks < TC_WILD_TICKS &&
+                          resumed->ticks <= self->plan.clock.last_ticks;
+    return (struct tc_event){.ticks = is_sound ? resumed->ticks : self->now_ticks,
+                             .function = exit->function,
+                             .kind = (uint8_t)exit->kind};
 }
 
 enum tc_status tc_replay_batch(struct tc_replay *self, const struct tc_batch *batch,
@@ -349,14 +360,21 @@ enum tc_status tc_replay_batch(struct tc_replay *self, const struct tc_batch *ba
     self->event_count += batch->count;
     const struct tc_event *event = batch->events;
     const struct tc_event *end = event + batch->count;
-    for (const struct tc_cut *cut; (cut = next_cut(self, batch)) != NULL; self->cuts_made++) {
-        const struct tc_event *resumed = batch->events + (cut->event - self->events_taken);
-        TC_TRY(take_events(self, steps, event, resumed, err));
-        make_cut(self, steps, cut, resumed);
+    for (;;) {
+        const struct tc_missing_exit *missing;
+        TC_TRY(tc_exit_reader_next(&self->missing_exits, self->next_event + batch->count, &missing,
+                                   err));
+        if (missing == NULL)
+            break;
+        const struct tc_event *resumed = batch->events + (missing->event - self->next_event);
+        if (event < resumed)
+            TC_TRY(take_events(self, steps, event, resumed, err));
         event = resumed;
+        const struct tc_event exit = exit_before(self, missing, resumed);
+        TC_TRY(tc_replay_event(self, steps, &exit, NULL, err));
     }
     TC_TRY(take_events(self, steps, event, end, err));
-    self->events_taken += batch->count;
+    self->next_event += batch->count;
     return carry_open_calls(self, steps, err);
 }
 

@@ -36,7 +36,8 @@ struct tc_replay_plan {
     /* NULL for a survey, which yields only the ends of calls. With a survey's notes, the replay
      * yields begins and instants too. */
     const struct tc_lookahead *lookahead;
-    const struct tc_cuts *cuts; /* rule 7's, or NULL */
+    const struct tc_tape *missing_exits; /* rule 7's */
+    uint64_t first_event;                /* its number in the thread */
     bool takes_notes;
     bool is_later_part; /* starts in mid-thread, to be joined to what came before */
 };
@@ -56,8 +57,9 @@ struct tc_replay {
     bool in_stretch;
     uint32_t stretch; /* how many have ended */
     uint64_t stretch_start_ticks;
-    uint64_t events_taken; /* arguments too */
-    size_t cuts_made, endings_read, older_calls_read;
+    uint64_t next_event; /* its number in the thread; arguments count too */
+    struct tc_exit_reader missing_exits;
+    size_t endings_read, older_calls_read;
 };
 
 enum tc_status tc_replay_create(const struct tc_replay_plan *plan, struct tc_replay **replay,

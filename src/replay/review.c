@@ -185,15 +185,6 @@ static enum tc_status review_selection(struct review *self, struct tc_error *err
                          profile->options.granularity_ns, tc_count_text(profile->calls_kept).text,
                          tc_count_text(profile->calls_kept + profile->calls_left_out).text);
     TC_TRY(post(self, err));
-    size_t given_up = 0;
-    for (size_t i = 0; i < profile->trace->threads.count; i++)
-        given_up += profile->threads[i].cuts.gave_up;
-    if (given_up > 0)
-        tc_output_format(self->text,
-                         "in %zu thread%s too many calls were in doubt to work out where "
-                         "exceptions were caught, so later calls may show inside skipped frames",
-                         given_up, tc_plural(given_up));
-    TC_TRY(post(self, err));
     const uint32_t most = profile->backend->viewer.depth;
     if (most != 0 && deepest_shown(profile) > most)
         tc_output_format(self->text,

@@ -18,9 +18,14 @@ enum tc_status tc_stack_holds(struct tc_stack *stack, uint32_t function, bool *h
     for (size_t i = stack->frames.count; i-- > stack->counted;)
         if (stack->frames.items[i].function == function)
             return TC_OK;
-    struct tc_entry *count = tc_table_find(&stack->open_counts, &function, sizeof function);
+    const struct tc_entry *count = tc_table_find(&stack->open_counts, &function, sizeof function);
     *holds = count != NULL && count->value > 0;
-    for (; !*holds && stack->counted < stack->frames.count; stack->counted++) {
+    return *holds ? TC_OK : tc_stack_count_all(stack, err);
+}
+
+enum tc_status tc_stack_count_all(struct tc_stack *stack, struct tc_error *err) {
+    for (; stack->counted < stack->frames.count; stack->counted++) {
+        struct tc_entry *count;
         const uint32_t open = stack->frames.items[stack->counted].function;
         TC_TRY(tc_table_intern(&stack->open_counts, &open, sizeof open, 0, &count, err));
         count->value++;

@@ -14,7 +14,10 @@
 
 struct tc_frame {
     struct tc_node *node;
-    uint64_t start_ns;
+    union {
+        uint64_t start_ns;
+        uint64_t item; /* in an outline, its entry's number */
+    };
     uint32_t function;
     uint32_t mark; /* the lookahead's */
 };
@@ -38,6 +41,7 @@ static inline struct tc_frame *tc_stack_top(const struct tc_stack *stack) {
  * pops down to that frame. */
 enum tc_status tc_stack_holds(struct tc_stack *stack, uint32_t function, bool *holds,
                               struct tc_error *err);
+enum tc_status tc_stack_count_all(struct tc_stack *stack, struct tc_error *err);
 /* Frames from `counted` up may be popped by lowering the count instead. */
 void tc_stack_pop(struct tc_stack *stack);
 

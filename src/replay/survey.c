@@ -19,14 +19,18 @@ enum {
 /* What has become of a part. */
 struct outcome {
     struct tc_replay *replay;
-    struct outcome *first;    /* that of the thread's first part */
-    atomic_size_t unfinished; /* in the first: how many parts the thread still waits for */
+    struct outcome *first; /* that of the thread's first part */
+    /* In the first: */
+    atomic_size_t unfinished; /* how many parts the thread still waits for */
+    atomic_bool is_suspect;   /* of skipped frames, so this round's replays are no use */
 };
 
 struct survey {
     struct tc_profile *profile;
-    struct outcome *outcomes;     /* one for each part */
-    const struct tc_part **queue; /* largest first, so that the workers finish together */
+    struct outcome *outcomes; /* one for each part */
+    struct tc_part **queue;   /* largest first, so that the workers finish together */
+    size_t queued;
+    bool may_infer; /* in the first round only */
     struct tc_progress progress;
     uint64_t total_ns; /* bounds every sum of times that a backend can make */
 };
@@ -143,27 +147,21 @@ static uint64_t count_impossible(const struct tc_symbols *symbols, const struct 
     return count;
 }
 
-/* Only a thread's first attempt may be redone, and only if none of it has been merged yet. */
-static bool may_infer(const struct worker *worker, const struct tc_replay *replay) {
-    return !worker->profile->options.no_inference && replay->plan.cuts == NULL &&
-           replay->stretch == 0;
-}
-
-/* Skipped frames can make the stack and the trie grow without end, so it is no use going on. */
-static bool is_piling_up(const struct worker *worker, const struct tc_replay *replay) {
-    return replay->stack.frames.count > SUSPECT_DEPTH && replay->trie->node_count > SUSPECT_NODES &&
-           may_infer(worker, replay);
+/* Skipped frames can make the stack and the trie grow without end. A gap would have the stretch
+ * before it merged, past redoing. */
+static bool looks_suspect(const struct tc_replay *replay, const struct tc_batch *batch) {
+    return replay->repairs.counts[TC_REPAIR_SKIPPED_FRAME] > 0 || batch->gap ||
+           (replay->stack.frames.count > SUSPECT_DEPTH && replay->trie->node_count > SUSPECT_NODES);
 }
 
 /* Frames open at the end are suspect only if they could be what a loop of throws leaves. */
-static enum tc_status has_skipped_frames(const struct tc_replay *replay, bool *suspect,
-                                         struct tc_error *err) {
+static enum tc_status ends_suspect(const struct tc_replay *replay, bool *suspect,
+                                   struct tc_error *err) {
     const uint64_t *counts = replay->repairs.counts;
     struct tc_table open = {0};
     enum tc_status status = TC_OK;
-    *suspect = counts[TC_REPAIR_SKIPPED_FRAME] > 0 ||
-               (replay->stack.frames.count > 1 && counts[TC_REPAIR_MISSING_ENTRY] > 0 &&
-                counts[TC_REPAIR_STRAY_EXIT] > 0);
+    *suspect = replay->stack.frames.count > 1 && counts[TC_REPAIR_MISSING_ENTRY] > 0 &&
+               counts[TC_REPAIR_STRAY_EXIT] > 0;
     for (size_t i = 1; i < replay->stack.frames.count && !*suspect && status == TC_OK; i++) {
         struct tc_entry *first;
         status = tc_table_intern(&open, &replay->stack.frames.items[i].function, sizeof(uint32_t),
@@ -174,22 +172,33 @@ static enum tc_status has_skipped_frames(const struct tc_replay *replay, bool *s
     return status;
 }
 
+static struct outcome *outcome_of(const struct worker *worker, const struct tc_part *part) {
+    return &worker->survey->outcomes[part - worker->profile->parts.list.items];
+}
+
 static enum tc_status replay_part(struct worker *worker, const struct tc_part *part,
                                   struct tc_replay *replay, struct tc_error *err) {
     struct tc_batch *batch = &worker->batch;
+    atomic_bool *is_suspect = &outcome_of(worker, part)->first->is_suspect;
     tc_part_start_cursor(part, &worker->profile->options.filter,
-                         &tc_report_of(worker->profile, part->thread)->cuts, &worker->cursor);
+                         &tc_report_of(worker->profile, part->thread)->missing_exits,
+                         &worker->cursor);
     do {
         TC_TRY(tc_cursor_next(&worker->cursor, batch, TC_BATCH_EVENTS, err));
         if (tc_part_is_first(part) && replay->event_count == 0)
             tc_report_of(worker->profile, part->thread)->impossible_events =
                 count_impossible(&worker->profile->trace->symbols, batch);
         TC_TRY(tc_replay_batch(replay, batch, &worker->steps, err));
+        if (worker->survey->may_infer && (*is_suspect || looks_suspect(replay, batch))) {
+            *is_suspect = true;
+            tc_steps_clear(&worker->steps);
+            break;
+        }
         replay->needs_context |= batch->gap && replay->plan.is_later_part;
         TC_TRY(batch->gap && !replay->needs_context ? end_stretch(worker, part, replay, err)
                                                     : tally(worker, part, err));
         tc_progress_advance(&worker->survey->progress, batch->bytes);
-    } while (!batch->last && !replay->needs_context && !is_piling_up(worker, replay));
+    } while (!batch->last && !replay->needs_context);
     tc_repairs_add(&replay->repairs, &worker->cursor.repairs);
     return TC_OK;
 }
@@ -214,13 +223,14 @@ static void release(struct outcome *outcome) {
 }
 
 static enum tc_status create_replay(const struct worker *worker, const struct tc_part *part,
-                                    const struct tc_cuts *cuts, struct tc_replay **replay,
-                                    struct tc_error *err) {
+                                    struct tc_replay **replay, struct tc_error *err) {
     const struct tc_profile *profile = worker->profile;
     const struct tc_replay_plan plan = {.clock = tc_profile_clock(profile, part->thread->log),
                                         .first_ticks = part->thread->events->first_ticks,
                                         .payload = profile->backend->payload,
-                                        .cuts = cuts,
+                                        .missing_exits =
+                                            &tc_report_of(profile, part->thread)->missing_exits,
+                                        .first_event = part->first_event,
                                         .takes_notes = tc_profile_has_timeline(profile),
                                         .is_later_part = !tc_part_is_first(part)};
     return tc_replay_create(&plan, replay, err);
@@ -232,10 +242,9 @@ static enum tc_status join_parts(struct worker *worker, const struct tc_part *pa
     for (struct outcome *outcome = first; !tc_part_is_last(part); release(outcome)) {
         part++;
         outcome++;
-        if (is_piling_up(worker, first->replay))
+        if (first->is_suspect)
             continue;
-        if (!is_piling_up(worker, outcome->replay) &&
-            tc_replay_can_join(first->replay, outcome->replay)) {
+        if (tc_replay_can_join(first->replay, outcome->replay)) {
             TC_TRY(tc_replay_join(first->replay, outcome->replay, &worker->steps, err));
             TC_TRY(tally(worker, part, err));
         } else {
@@ -245,42 +254,31 @@ static enum tc_status join_parts(struct worker *worker, const struct tc_part *pa
     return TC_OK;
 }
 
-/* Rule 7: if frames were skipped, replays the thread again with the cuts that end them. */
-static enum tc_status mend_unwinding(struct worker *worker, const struct tc_part *part,
-                                     struct outcome *first, struct tc_error *err) {
-    struct tc_cuts *cuts = &tc_report_of(worker->profile, part->thread)->cuts;
-    const bool was_abandoned = is_piling_up(worker, first->replay);
-    bool suspect = was_abandoned;
-    if (!suspect && may_infer(worker, first->replay))
-        TC_TRY(has_skipped_frames(first->replay, &suspect, err));
-    if (suspect)
-        TC_TRY(tc_unwind_infer(part->thread->log, part->thread->events, cuts, err));
-    if (cuts->list.count == 0 && !was_abandoned)
-        return TC_OK;
-    release(first);
-    TC_TRY(create_replay(worker, part, cuts, &first->replay, err));
-    do
-        TC_TRY(replay_part(worker, part, first->replay, err));
-    while (!tc_part_is_last(part++));
-    return TC_OK;
-}
-
-static enum tc_status finish_thread(struct worker *worker, const struct tc_part *part,
+/* Rule 7 leaves a suspect thread to the second round. */
+static enum tc_status finish_thread(struct worker *worker, struct tc_part *part,
                                     struct outcome *first, struct tc_error *err) {
     TC_TRY(join_parts(worker, part, first, err));
-    TC_TRY(mend_unwinding(worker, part, first, err));
+    bool is_suspect = first->is_suspect;
+    if (!is_suspect && worker->survey->may_infer)
+        TC_TRY(ends_suspect(first->replay, &is_suspect, err));
+    if (is_suspect) {
+        first->is_suspect = true;
+        release(first);
+        return tc_unwind_infer(part, &tc_report_of(worker->profile, part->thread)->missing_exits,
+                               err);
+    }
     TC_TRY(end_stretch(worker, part, first->replay, err));
     close_report(worker, part, first->replay);
     release(first);
     return TC_OK;
 }
 
-static enum tc_status survey_part(struct worker *worker, const struct tc_part *part,
+static enum tc_status survey_part(struct worker *worker, struct tc_part *part,
                                   struct tc_error *err) {
     if (tc_log_is_aggregate(part->thread->log))
         return survey_aggregate(worker, part, err);
-    struct outcome *outcome = &worker->survey->outcomes[part - worker->profile->parts.list.items];
-    TC_TRY(create_replay(worker, part, NULL, &outcome->replay, err));
+    struct outcome *outcome = outcome_of(worker, part);
+    TC_TRY(create_replay(worker, part, &outcome->replay, err));
     TC_TRY(replay_part(worker, part, outcome->replay, err));
     if (--outcome->first->unfinished > 0)
         return TC_OK;
@@ -291,7 +289,7 @@ static enum tc_status run_worker(struct tc_pool *pool, void *context, struct tc_
     struct survey *survey = context;
     struct worker worker = {.survey = survey, .profile = survey->profile, .pool = pool};
     enum tc_status status = TC_OK;
-    for (size_t i; status == TC_OK && tc_pool_draw(pool, survey->profile->parts.list.count, &i);)
+    for (size_t i; status == TC_OK && tc_pool_draw(pool, survey->queued, &i);)
         if (survey_part(&worker, survey->queue[i], err) != TC_OK)
             status = tc_error_prefix(err, "%s", survey->queue[i]->thread->log->name);
     tc_cursor_deinit(&worker.cursor);
@@ -305,18 +303,36 @@ static int compare_sizes(const void *a, const void *b) {
                       (*(const struct tc_part *const *)a)->bytes);
 }
 
+static enum tc_status run_round(struct survey *survey, size_t workers, struct tc_error *err) {
+    survey->progress.done = survey->progress.total = 0;
+    for (size_t i = 0; i < survey->queued; i++) {
+        struct outcome *first =
+            survey->outcomes[survey->queue[i] - survey->profile->parts.list.items].first;
+        first->unfinished++;
+        first->is_suspect = false;
+        survey->progress.total += survey->queue[i]->bytes;
+    }
+    qsort(survey->queue, survey->queued, sizeof(struct tc_part *), compare_sizes);
+    return tc_pool_run(tc_min(workers, survey->queued), run_worker, survey, err);
+}
+
 static enum tc_status run_survey(struct survey *survey, size_t workers, struct tc_error *err) {
     const struct tc_parts *parts = &survey->profile->parts;
     struct outcome *first = survey->outcomes;
     for (size_t i = 0; i < parts->list.count; i++) {
         first = tc_part_is_first(&parts->list.items[i]) ? &survey->outcomes[i] : first;
-        first->unfinished++;
         survey->outcomes[i].first = first;
-        survey->queue[i] = &parts->list.items[i];
+        survey->queue[survey->queued++] = &parts->list.items[i];
     }
-    qsort(survey->queue, parts->list.count, sizeof(const struct tc_part *), compare_sizes);
-    const enum tc_status status =
-        tc_pool_run(tc_min(workers, parts->list.count), run_worker, survey, err);
+    survey->may_infer = !survey->profile->options.no_inference;
+    enum tc_status status = run_round(survey, workers, err);
+    survey->may_infer = false;
+    survey->queued = 0;
+    for (size_t i = 0; i < parts->list.count; i++)
+        if (survey->outcomes[i].first->is_suspect)
+            survey->queue[survey->queued++] = &parts->list.items[i];
+    if (status == TC_OK && survey->queued > 0)
+        status = run_round(survey, workers, err);
     tc_progress_end(&survey->progress);
     for (size_t i = 0; i < parts->list.count; i++)
         release(&survey->outcomes[i]);
@@ -332,11 +348,10 @@ enum tc_status tc_profile_survey(struct tc_profile *profile, struct tc_error *er
     for (size_t i = 0; i < trace->logs.count; i++)
         profile->repairs[i] = trace->logs.items[i].repairs;
     const size_t count = profile->parts.list.count;
-    struct survey survey = {
-        .profile = profile,
-        .outcomes = calloc(count + 1, sizeof *survey.outcomes),
-        .queue = calloc(count + 1, sizeof(const struct tc_part *)),
-        .progress = {.work = &trace->work, .stage = "replaying", .total = profile->parts.bytes}};
+    struct survey survey = {.profile = profile,
+                            .outcomes = calloc(count + 1, sizeof *survey.outcomes),
+                            .queue = calloc(count + 1, sizeof(struct tc_part *)),
+                            .progress = {.work = &trace->work, .stage = "replaying"}};
     const enum tc_status status = survey.outcomes == NULL || survey.queue == NULL
                                       ? TC_FAIL_NOMEM(err)
                                       : run_survey(&survey, workers, err);

@@ -145,7 +145,8 @@ static enum tc_status decode(struct worker *worker, struct tc_error *err) {
     const struct tc_thread_report *report = tc_report_of(self->profile, part->thread);
     worker->thread = part->thread;
     if (starts_part)
-        tc_part_start_cursor(part, &self->profile->options.filter, &report->cuts, &self->cursor);
+        tc_part_start_cursor(part, &self->profile->options.filter, &report->missing_exits,
+                             &self->cursor);
     TC_TRY(tc_cursor_next(&self->cursor, &worker->batch, TC_BATCH_EVENTS, err));
     tc_progress_advance(&self->progress, worker->batch.bytes);
     self->inside_part = !worker->batch.last;
@@ -167,7 +168,7 @@ static enum tc_status start_replay(struct timeline *self, const struct tc_trace_
     const struct tc_replay_plan plan = {.clock = tc_profile_clock(profile, thread->log),
                                         .first_ticks = thread->events->first_ticks,
                                         .payload = &link_ops,
-                                        .cuts = &report->cuts,
+                                        .missing_exits = &report->missing_exits,
                                         .lookahead = &report->lookahead};
     tc_replay_destroy(self->replay);
     self->replay = NULL;

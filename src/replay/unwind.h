@@ -1,24 +1,38 @@
 /* Rule 7: where the frames that an exception or longjmp skipped really ended. docs/unwinding.md has
- * the method. This module reads one thread's events and yields cuts, which the replay then makes.
- */
+ * the method. This module reads one thread's events and yields the exits that they lack, which the
+ * replay then takes. */
 #ifndef TC_REPLAY_UNWIND_H
 #define TC_REPLAY_UNWIND_H
 
-#include "read/log.h"
+#include "base/tape.h"
+#include "read/event.h"
 
-/* Before the thread's event of this number, from 0, so many frames end. */
-struct tc_cut {
+struct tc_part;
+
+/* It comes before the thread's event of this number, from 0. */
+struct tc_missing_exit {
     uint64_t event;
-    uint32_t frames;
+    uint32_t function;
+    uint32_t kind; /* TC_EVENT_SKIPPED_EXIT or TC_EVENT_INFERRED_EXIT */
 };
 
-/* All zero is empty. */
-struct tc_cuts {
-    TC_VECTOR(struct tc_cut) list; /* in order of event */
-    bool gave_up;                  /* too much was in doubt, so there are none */
+/* `parts` is the thread's first, and each is given its `first_event`. `exits` is an empty tape, and
+ * gets them in order. */
+enum tc_status tc_unwind_infer(struct tc_part *parts, struct tc_tape *exits, struct tc_error *err);
+
+/* Reads such a tape. All zero but the tape is ready for tc_exit_reader_seek. */
+struct tc_exit_reader {
+    const struct tc_tape *tape;
+    uint64_t offset; /* of what follows the block */
+    TC_VECTOR(struct tc_missing_exit) block;
+    size_t next;
 };
 
-enum tc_status tc_unwind_infer(const struct tc_log *log, const struct tc_log_thread *thread,
-                               struct tc_cuts *cuts, struct tc_error *err);
+/* Goes to the first exit that comes before `event` or later. */
+enum tc_status tc_exit_reader_seek(struct tc_exit_reader *reader, uint64_t event,
+                                   struct tc_error *err);
+/* Takes the next exit if its event is below `end_event`, or else sets NULL. */
+enum tc_status tc_exit_reader_next(struct tc_exit_reader *reader, uint64_t end_event,
+                                   const struct tc_missing_exit **exit, struct tc_error *err);
 
 #endif

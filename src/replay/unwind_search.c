@@ -1,60 +1,31 @@
-/* Finds the cheapest story of each episode. Every item is a call by the innermost frame, or by an
- * outer one after a cut. A call costs more the less it fits its caller's habits, and a cut costs
- * less the longer the pause before it, which is the unwinder at work. A few stories are carried
- * forward together, so later calls decide between earlier cuts. */
-#include "replay/unwind_evidence.h"
+/* Every call is made by the innermost frame, or by an outer one after a cut. A few stories are
+ * carried forward together, so later calls decide between earlier cuts. */
+#include "replay/unwind_search.h"
 
-#include <string.h>
-
-/* Costs, as about ten times the negative log of a likelihood. A call that its caller makes at this
- * point is free. */
-struct costs {
-    uint32_t out_of_order; /* the caller makes it at some other point */
-    uint32_t never;        /* the caller has returned without ever making it */
-    uint32_t unknown;      /* it never returned, so its habits are unknown */
-    uint32_t again;        /* likewise, but this very frame has made the call before */
-    uint32_t cut_at_once, cut_at_pause;
-    uint32_t stay_at_pause;
-    uint32_t anchor_at_pause; /* staying, when no frame is left that the unwinder could be in */
-};
-
-/* A longjmp leaves no pause, so only habits can show it. */
-static const struct costs by_habits = {20, 80, 20, 2, 70, 10, 0, 0};
-/* The C++ unwinder always pauses. What follows is often a handler, whose calls fit nobody's habits.
- */
-static const struct costs by_pauses = {10, 30, 30, 15, 150, 10, 8, 20};
+#include "replay/unwind_costs.h"
 
 enum {
-    CUT_UNPROVEN = 20, /* on top, where no exit shows that any frame was skipped */
-    CUT_ON_LITTLE =
-        30, /* on top, in a thread so short that most pauses are first touches of pages */
-    FEW_EVENTS = 5000,
-    CLEAR_LEAD = 30,
-    HOPELESS = 200, /* a story this far behind the best is dropped */
-};
-
-enum {
-    SHORT_PAUSE_NS = 200,
-    LONG_PAUSE_NS = 400,
-    LEAST_UNPROVEN_CUTS = 16,
-    SAMPLE_ITEMS = 1 << 14,
     STORIES = 12,
+    CLEAR_LEAD = 30,
+    HOPELESS = 110,     /* a story this far behind the best is dropped */
     REACH = 256,        /* the most frames that one cut ends */
     SETTLE_ITEMS = 512, /* after so many a clear lead wins, and after twice as many any lead */
-    NONE = 0,
+    /* A trial ends after so many calls in doubt; one that samples, sooner with enough suspects. */
+    TRIAL_ITEMS = 1 << 12,
+    SAMPLED_ITEMS = 1 << 18,
+    SAMPLED_SUSPECTS = 1 << 15,
+    /* Habits alone tend to cut early, where the exception is put together. */
+    NEAR_ITEMS_BEFORE = 4,
+    NEAR_ITEMS_AFTER = 16,
+    NONE = 0, /* stories share frames and cuts, which are known by their index + 1 */
 };
 
-/* Frames and cuts never change, so stories share them. Each is known by its index + 1. */
-struct frame {
-    uint32_t function, previous; /* the latter is its last callee */
-    uint32_t caller, depth;
-    uint64_t callees; /* a bit for each, by hash */
-};
-
-struct past_cut {
-    struct tc_cut cut;
+/* The frames from `top` down to, but without, depth `depth`. */
+struct cut {
+    struct tc_item item;
+    uint32_t top, depth;
     uint32_t earlier;
-    bool at_pause;
+    bool is_near_pause;
 };
 
 struct story {
@@ -64,160 +35,192 @@ struct story {
 
 /* A story's next step. */
 struct choice {
-    struct story story; /* with the new cost, and `top` at the item's caller */
-    uint32_t frames_cut;
+    struct story story; /* with the new cost */
+    uint32_t caller;
+    uint64_t place; /* choices that lead to the same place share it */
 };
 
 struct search {
-    const struct tc_evidence *evidence;
-    struct tc_cuts *cuts;
-    const struct costs *costs;
-    uint32_t cut_surcharge;
-    size_t cuts_at_pauses; /* of those that are final */
-    TC_VECTOR(struct frame) frames, spare;
-    TC_VECTOR(struct past_cut) past;
+    struct tc_search_plan plan;
+    struct tc_judge judge;
+    struct tc_findings findings;
+    TC_VECTOR(struct tc_story_frame) frames, spare;
+    TC_VECTOR(struct cut) cuts;
+    TC_VECTOR(struct tc_missing_exit) exits; /* not yet on the tape */
     struct story stories[STORIES];
     struct choice choices[STORIES]; /* cheapest first */
     size_t story_count, choice_count;
+    size_t unsettled_items, doubtful_items;
+    bool is_near_pause;                      /* the current item */
+    TC_VECTOR(struct tc_story_frame) thrown; /* the stack of the throw that is being sampled */
+    bool has_new_frames;                     /* since then */
 };
 
-static const struct frame *frame_at(const struct search *self, uint32_t number) {
+static struct tc_story_frame *frame_at(const struct search *self, uint32_t number) {
     return &self->frames.items[number - 1];
-}
-
-static uint64_t callee_bit(uint32_t function) {
-    return UINT64_C(1) << (function * UINT64_C(0x9e3779b97f4a7c15) >> 58);
-}
-
-static uint32_t call_cost(const struct search *self, const struct frame *caller, uint32_t callee) {
-    const struct tc_evidence *evidence = self->evidence;
-    if (tc_has_habit(evidence, tc_habit(caller->function, TC_AFTER_ANY, callee)))
-        return tc_has_habit(evidence, tc_habit(caller->function, caller->previous, callee))
-                   ? 0
-                   : self->costs->out_of_order;
-    if (tc_has_habit(evidence, tc_habit(caller->function, TC_AFTER_ANY, TC_RETURNS)))
-        return self->costs->never;
-    return (caller->callees & callee_bit(callee)) != 0 ? self->costs->again : self->costs->unknown;
-}
-
-static uint32_t cut_cost(const struct search *self, uint64_t pause_ns) {
-    const uint64_t pause = tc_min(tc_max(pause_ns, SHORT_PAUSE_NS), LONG_PAUSE_NS) - SHORT_PAUSE_NS;
-    return self->cut_surcharge + self->costs->cut_at_once -
-           (uint32_t)(pause * (self->costs->cut_at_once - self->costs->cut_at_pause) /
-                      (LONG_PAUSE_NS - SHORT_PAUSE_NS));
 }
 
 /* Of two choices that lead to the same place, only the cheaper matters. Ties go to the later, which
  * is the outer frame: handlers tend to be far from the throw. */
-static void offer(struct search *self, struct choice choice) {
-    const struct frame *caller = frame_at(self, choice.story.top);
-    size_t at = self->choice_count;
-    for (size_t i = 0; i < self->choice_count; i++) {
-        const struct frame *other = frame_at(self, self->choices[i].story.top);
-        at = other->depth == caller->depth && other->function == caller->function ? i : at;
-    }
+static void offer(struct search *self, struct story story, uint32_t caller) {
+    if (self->choice_count > 0 && story.cost > self->choices[0].story.cost + HOPELESS)
+        return;
+    const struct tc_story_frame *frame = frame_at(self, caller);
+    const struct choice choice = {story, caller, (uint64_t)frame->depth << 32 | frame->function};
+    size_t at = 0;
+    while (at < self->choice_count && self->choices[at].place != choice.place)
+        at++;
     if (at == self->choice_count && at < STORIES)
         self->choice_count++;
-    else if (self->choices[at -= at == STORIES].story.cost < choice.story.cost)
+    else if (self->choices[at -= at == STORIES].story.cost < story.cost)
         return;
-    for (; at > 0 && self->choices[at - 1].story.cost >= choice.story.cost; at--)
+    for (; at > 0 && self->choices[at - 1].story.cost >= story.cost; at--)
         self->choices[at] = self->choices[at - 1];
     self->choices[at] = choice;
 }
 
+static struct story costlier(struct story story, uint64_t cost) {
+    story.cost += (uint32_t)cost;
+    return story;
+}
+
 static void offer_callers(struct search *self, struct story story, const struct tc_item *item) {
-    const struct frame *top = frame_at(self, story.top);
-    const uint32_t staying = call_cost(self, top, item->function);
-    const uint32_t waiting = item->pause_ns < LONG_PAUSE_NS   ? 0
-                             : top->depth == 0 && staying > 0 ? self->costs->anchor_at_pause
-                                                              : self->costs->stay_at_pause;
-    offer(self, (struct choice){{story.top, story.last_cut, story.cost + staying + waiting}, 0});
-    if (staying == 0 && item->pause_ns <= SHORT_PAUSE_NS)
+    const struct tc_judge *judge = &self->judge;
+    const struct tc_story_frame *top = frame_at(self, story.top);
+    const uint32_t calling = tc_call_cost(judge, top, item->function);
+    const struct story staying = costlier(story, tc_survival_cost(top, item));
+    if (calling == 0 && !tc_is_pause(judge, item)) {
+        offer(self, staying, story.top);
         return;
-    const uint32_t cost = story.cost + cut_cost(self, item->pause_ns);
-    for (uint32_t number = top->caller;
-         number != NONE && cost <= self->choices[0].story.cost + HOPELESS;
-         number = frame_at(self, number)->caller) {
-        const struct frame *caller = frame_at(self, number);
-        if (top->depth - caller->depth > REACH)
+    }
+    struct tc_landing_costs costs = tc_unwinding_costs(judge, top, item);
+    offer(self, costlier(staying, tc_min(calling + tc_idle_cost(judge, item), costs.landing)),
+          story.top);
+    if (top->floor == 0 && self->plan.needs_proof)
+        return;
+    story.cost += tc_cut_cost(judge, top, item);
+    for (const struct tc_story_frame *frame = top;
+         frame->depth > top->floor && top->depth - frame->depth < REACH;) {
+        story.cost += costs.passing;
+        if (story.cost > self->choices[0].story.cost + HOPELESS)
             break;
-        offer(self, (struct choice){
-                        {number, story.last_cut, cost + call_cost(self, caller, item->function)},
-                        top->depth - caller->depth});
+        const uint32_t number = frame->caller;
+        frame = frame_at(self, number);
+        costs = tc_unwinding_costs(judge, frame, item);
+        offer(self, costlier(story, costs.landing + tc_survival_cost(frame, item)), number);
     }
 }
 
-static enum tc_status add_frame(struct search *self, struct frame frame, uint32_t *number,
-                                struct tc_error *err) {
-    *number = (uint32_t)self->frames.count + 1;
-    return TC_PUSH(&self->frames, frame, err);
+/* Frames that are left must go in one last cut, before the exit. */
+static void offer_return(struct search *self, struct story story, const struct tc_item *item) {
+    const struct tc_story_frame *frame = frame_at(self, story.top);
+    story.cost += frame->depth > frame->floor ? tc_cut_cost(&self->judge, frame, item)
+                                              : tc_idle_cost(&self->judge, item);
+    for (; frame->depth > frame->floor; frame = frame_at(self, frame->caller))
+        story.cost += tc_unwinding_costs(&self->judge, frame, item).passing;
+    offer(self, story, frame->caller);
 }
 
 static enum tc_status add_cut(struct search *self, struct story *story, const struct tc_item *item,
-                              uint32_t frames, struct tc_error *err) {
-    TC_TRY(TC_PUSH(&self->past,
-                   ((struct past_cut){
-                       {item->event, frames}, story->last_cut, item->pause_ns >= LONG_PAUSE_NS}),
+                              uint32_t depth, struct tc_error *err) {
+    if (frame_at(self, story->top)->depth == depth)
+        return TC_OK;
+    TC_TRY(TC_PUSH(&self->cuts,
+                   ((struct cut){*item, story->top, depth, story->last_cut, self->is_near_pause}),
                    err));
-    story->last_cut = (uint32_t)self->past.count;
+    story->last_cut = (uint32_t)self->cuts.count;
     return TC_OK;
 }
 
-static enum tc_status take_call(struct search *self, const struct tc_item *item,
-                                struct tc_error *err) {
+/* Changes the caller. There must be room for a frame. Returns the new top. */
+static uint32_t add_call(struct search *self, uint32_t caller_number, const struct tc_item *item) {
+    struct tc_story_frame *caller = frame_at(self, caller_number);
+    caller->before = caller->previous;
+    caller->previous = item->function;
+    caller->callees |= tc_callee_bit(item->function);
+    caller->has_landed = item->kind == TC_ITEM_WHOLE && (caller->in_call || caller->has_landed);
+    caller->in_call = item->kind == TC_ITEM_SKIPPED;
+
+    if (item->kind == TC_ITEM_WHOLE)
+        return caller_number;
+    self->frames.items[self->frames.count++] = (struct tc_story_frame){
+        .function = item->function,
+        .caller = caller_number,
+        .depth = caller->depth + 1,
+        .floor = item->kind == TC_ITEM_OPENS ? caller->depth + 1 : caller->floor};
+    return (uint32_t)self->frames.count;
+}
+
+static uint32_t copy_frame(struct search *self, uint32_t number) {
+    self->frames.items[self->frames.count++] = *frame_at(self, number);
+    return (uint32_t)self->frames.count;
+}
+
+/* Most items leave the only story no choice. */
+static bool try_plain_step(struct search *self, const struct tc_item *item) {
+    struct story *story = self->stories;
+    const struct tc_story_frame *top = frame_at(self, story->top);
+    if (self->story_count > 1)
+        return false;
+    if (top->depth > top->floor &&
+        (item->kind == TC_ITEM_CLOSES || tc_is_pause(&self->judge, item) ||
+         tc_call_cost(&self->judge, top, item->function) > 0))
+        return false;
+    story->top = item->kind == TC_ITEM_CLOSES ? top->caller : add_call(self, story->top, item);
+    return true;
+}
+
+static enum tc_status advance_stories(struct search *self, const struct tc_item *item,
+                                      struct tc_error *err) {
+    const bool is_exit = item->kind == TC_ITEM_CLOSES;
+    TC_TRY(TC_RESERVE(&self->frames, 2 * (size_t)STORIES, err));
+    if (try_plain_step(self, item))
+        return TC_OK;
     self->choice_count = 0;
     for (size_t i = 0; i < self->story_count; i++)
-        offer_callers(self, self->stories[i], item);
+        (is_exit ? offer_return : offer_callers)(self, self->stories[i], item);
     const uint32_t best = self->choices[0].story.cost;
     self->story_count = 0;
-    for (size_t i = 0; i < self->choice_count && self->choices[i].story.cost <= best + HOPELESS;
-         i++) {
-        struct story story = self->choices[i].story;
-        struct frame caller = *frame_at(self, story.top);
-        caller.previous = item->function;
-        caller.callees |= callee_bit(item->function);
+
+    for (const struct choice *choice = self->choices;
+         choice < self->choices + self->choice_count && choice->story.cost <= best + HOPELESS;
+         choice++) {
+        struct story story = choice->story;
+        TC_TRY(add_cut(self, &story, item, frame_at(self, choice->caller)->depth + is_exit, err));
+        story.top =
+            is_exit ? choice->caller : add_call(self, copy_frame(self, choice->caller), item);
         story.cost -= best;
-        if (self->choices[i].frames_cut > 0)
-            TC_TRY(add_cut(self, &story, item, self->choices[i].frames_cut, err));
-        TC_TRY(add_frame(self, caller, &story.top, err));
-        if (item->kind == TC_ITEM_SKIPPED)
-            TC_TRY(add_frame(self,
-                             (struct frame){item->function, 0, story.top, caller.depth + 1, 0},
-                             &story.top, err));
         self->stories[self->story_count++] = story;
     }
     return TC_OK;
 }
 
-static bool has_clear_lead(const struct search *self) {
-    return self->story_count == 1 || self->stories[1].cost >= self->stories[0].cost + CLEAR_LEAD;
+static enum tc_status make_cut(struct search *self, const struct cut *cut, struct tc_error *err) {
+    const struct tc_story_frame *frame = frame_at(self, cut->top);
+    const bool is_inferred = cut->item.kind != TC_ITEM_CLOSES;
+    self->findings.cuts++;
+    self->findings.cuts_near_pauses += cut->is_near_pause;
+    self->findings.unproven_cuts += frame->floor == 0;
+    self->findings.has_proof |= cut->item.kind == TC_ITEM_STRAY;
+    for (; self->plan.exits != NULL && frame->depth > cut->depth;
+         frame = frame_at(self, frame->caller)) {
+        const struct tc_missing_exit exit = {cut->item.event, frame->function,
+                                             is_inferred ? TC_EVENT_INFERRED_EXIT
+                                                         : TC_EVENT_SKIPPED_EXIT};
+        TC_TRY(TC_PUSH(&self->exits, exit, err));
+    }
+    return TC_OK;
 }
 
-/* Makes the cuts of the first story final, and forgets the others. */
-static enum tc_status settle(struct search *self, struct tc_error *err) {
-    size_t count = 0;
-    for (uint32_t number = self->stories[0].last_cut; number != NONE;
-         number = self->past.items[number - 1].earlier)
-        count++;
-    TC_TRY(TC_RESERVE(&self->cuts->list, count, err));
-    struct tc_cut *cut = self->cuts->list.items + (self->cuts->list.count += count);
-    for (uint32_t number = self->stories[0].last_cut; number != NONE;
-         number = self->past.items[number - 1].earlier) {
-        *--cut = self->past.items[number - 1].cut;
-        self->cuts_at_pauses += self->past.items[number - 1].at_pause;
-    }
-    self->past.count = 0;
-    self->stories[0].last_cut = NONE;
-    self->story_count = 1;
-
+/* Forgets the frames that the one story no longer has. */
+static enum tc_status compact_frames(struct search *self, struct tc_error *err) {
     const uint32_t depth = frame_at(self, self->stories[0].top)->depth;
     if (self->frames.count < 2 * (size_t)depth + SETTLE_ITEMS)
         return TC_OK;
-    self->spare.count = 0;
     TC_TRY(TC_RESERVE(&self->spare, (size_t)depth + 1, err));
     for (uint32_t number = self->stories[0].top; number != NONE;
          number = frame_at(self, number)->caller) {
-        struct frame frame = *frame_at(self, number);
+        struct tc_story_frame frame = *frame_at(self, number);
         frame.caller = frame.depth;
         self->spare.items[frame.depth] = frame;
     }
@@ -226,127 +229,132 @@ static enum tc_status settle(struct search *self, struct tc_error *err) {
     return TC_OK;
 }
 
+/* Makes the cuts of the first story final, and forgets the others. */
+static enum tc_status settle(struct search *self, struct tc_error *err) {
+    uint32_t later = NONE;
+    for (uint32_t number = self->stories[0].last_cut; number != NONE;) { /* reverses the chain */
+        struct cut *cut = &self->cuts.items[number - 1];
+        const uint32_t earlier = cut->earlier;
+        cut->earlier = later;
+        later = number;
+        number = earlier;
+    }
+    for (; later != NONE; later = self->cuts.items[later - 1].earlier)
+        TC_TRY(make_cut(self, &self->cuts.items[later - 1], err));
+    self->cuts.count = self->unsettled_items = 0;
+    self->stories[0].last_cut = NONE;
+    self->story_count = 1;
+    return compact_frames(self, err);
+}
+
+static enum tc_status start_afresh(struct search *self, struct tc_error *err) {
+    TC_TRY(settle(self, err));
+    self->frames.items[0] = (struct tc_story_frame){0};
+    self->frames.count = self->stories[0].top = 1;
+    return TC_OK;
+}
+
 /* In a log that starts in mid-stack, an exit with no entry is an older frame's: all above it are
  * gone. */
-static enum tc_status take_stray(struct search *self, const struct tc_episode *episode,
-                                 const struct tc_item *item, struct tc_error *err) {
-    if (episode->anchor != 0 || !self->evidence->starts_mid_stack)
+static enum tc_status take_stray(struct search *self, const struct tc_item *item,
+                                 struct tc_error *err) {
+    if (frame_at(self, self->stories[0].top)->floor != 0)
         return TC_OK;
-    const uint32_t depth = frame_at(self, self->stories[0].top)->depth;
-    if (depth > 0)
-        TC_TRY(add_cut(self, self->stories, item, depth, err));
-    self->story_count = 1;
-    return add_frame(self, (struct frame){0}, &self->stories[0].top, err);
+    TC_TRY(add_cut(self, self->stories, item, 0, err));
+    return start_afresh(self, err);
 }
 
-/* Frames that are left must go in one last cut, before the anchor's exit. */
-static void choose_ending(struct search *self, const struct tc_episode *episode) {
-    const uint32_t last_cut = episode->anchor != 0 ? cut_cost(self, episode->last_pause_ns) : 0;
-    for (size_t i = 0; i < self->story_count; i++) {
-        self->stories[i].cost += frame_at(self, self->stories[i].top)->depth > 0 ? last_cut : 0;
-        if (self->stories[i].cost < self->stories[0].cost)
-            self->stories[0] = self->stories[i];
-    }
+static bool is_sampling(const struct search *self) {
+    return self->plan.landings != NULL && !self->plan.landings->has_learned;
 }
 
-static enum tc_status search_episode(struct search *self, const struct tc_episode *episode,
-                                     struct tc_error *err) {
-    self->cut_surcharge = self->evidence->event_count < FEW_EVENTS ? CUT_ON_LITTLE
-                          : episode->anchor == 0                   ? CUT_UNPROVEN
-                                                                   : 0;
-    self->frames.count = 0;
-    self->story_count = 1;
-    self->stories[0] = (struct story){0};
-    TC_TRY(
-        add_frame(self, (struct frame){.function = episode->anchor}, &self->stories[0].top, err));
-    for (size_t i = episode->first_item, unsettled = 0; i < episode->end_item; i++) {
-        const struct tc_item *item = &self->evidence->items.items[i];
-        TC_TRY(item->kind == TC_ITEM_STRAY ? take_stray(self, episode, item, err)
-                                           : take_call(self, item, err));
-        if (++unsettled >= SETTLE_ITEMS &&
-            (has_clear_lead(self) || unsettled >= 2 * (size_t)SETTLE_ITEMS)) {
-            TC_TRY(settle(self, err));
-            unsettled = 0;
+/* The first pause after a frame that is skipped is taken for the throw. */
+static enum tc_status sample(struct search *self, const struct tc_item *item,
+                             struct tc_error *err) {
+    const struct tc_story_frame *top = frame_at(self, self->stories[0].top);
+    const bool is_call = item->kind <= TC_ITEM_OPENS;
+    if (!tc_is_pause(&self->judge, item) ||
+        (is_call && tc_call_cost(&self->judge, top, item->function) == 0))
+        return TC_OK;
+    if (self->has_new_frames) {
+        self->has_new_frames = false;
+        self->thrown.count = 0;
+        for (const struct tc_story_frame *frame = top;; frame = frame_at(self, frame->caller)) {
+            TC_TRY(TC_PUSH(&self->thrown, *frame, err));
+            TC_TRY(tc_landings_add_site(self->plan.landings, tc_site_of(frame), err));
+            if (frame->depth == frame->floor || self->thrown.count > REACH)
+                break;
         }
     }
-    choose_ending(self, episode);
-    return settle(self, err);
-}
-
-/* Whether an exit shows that frames were skipped, as opposed to still open when the log ended. */
-static bool is_proven(const struct tc_evidence *evidence, const struct tc_episode *episode) {
-    bool proven = episode->anchor != 0;
-    for (size_t i = episode->first_item; !proven && i < episode->end_item; i++)
-        proven = evidence->starts_mid_stack && evidence->items.items[i].kind == TC_ITEM_STRAY;
-    return proven;
-}
-
-/* Goes through the episodes, or through their first `most_items` items. */
-static enum tc_status search_episodes(struct search *self, size_t most_items,
-                                      struct tc_error *err) {
-    self->cuts->list.count = 0;
-    for (size_t i = 0; i < self->evidence->episodes.count &&
-                       self->evidence->episodes.items[i].first_item < most_items;
-         i++) {
-        struct tc_episode episode = self->evidence->episodes.items[i];
-        episode.end_item = tc_min(episode.end_item, most_items);
-        const size_t cuts_before = self->cuts->list.count;
-        const size_t at_pauses_before = self->cuts_at_pauses;
-        TC_TRY(search_episode(self, &episode, err));
-        /* Any snapshot has a few odd calls. Only a pattern that repeats stands in for proof. */
-        if (self->cuts->list.count - cuts_before < LEAST_UNPROVEN_CUTS &&
-            !is_proven(self->evidence, &episode)) {
-            self->cuts->list.count = cuts_before;
-            self->cuts_at_pauses = at_pauses_before;
-        }
+    for (size_t i = 0; is_call && i < self->thrown.count; i++) {
+        const struct tc_story_frame *frame = &self->thrown.items[i];
+        TC_TRY(tc_landings_add_suspect(self->plan.landings, tc_site_of(frame), item->function,
+                                       tc_prior_cost(&self->judge, frame, item->function),
+                                       i + 1 == self->thrown.count, err));
     }
     return TC_OK;
 }
 
-/* Where every cut has a pause, a skipped frame's calls up to the first pause are surely its own. */
-static void learn_until_pauses(const struct tc_evidence *evidence) {
-    for (size_t i = 0; i < evidence->episodes.count; i++) {
-        const struct tc_episode *episode = &evidence->episodes.items[i];
-        uint32_t caller = 0;
-        uint32_t previous = 0;
-        for (const struct tc_item *item = evidence->items.items + episode->first_item;
-             item < evidence->items.items + episode->end_item; item++) {
-            caller = item->pause_ns >= LONG_PAUSE_NS || item->kind == TC_ITEM_STRAY ? 0 : caller;
-            if (caller != 0)
-                tc_learn_call(evidence, caller, previous, item->function);
-            caller = item->kind == TC_ITEM_SKIPPED ? item->function : caller;
-            previous = item->kind == TC_ITEM_SKIPPED ? 0 : item->function;
-        }
+static bool is_due_to_settle(const struct search *self) {
+    return self->unsettled_items >= SETTLE_ITEMS &&
+           (self->story_count == 1 || self->stories[1].cost >= CLEAR_LEAD ||
+            self->unsettled_items >= 2 * (size_t)SETTLE_ITEMS);
+}
+
+static enum tc_status take_item(struct search *self, const struct tc_item *item,
+                                struct tc_error *err) {
+    if (item->kind == TC_ITEM_BREAK)
+        return start_afresh(self, err);
+    if (item->kind == TC_ITEM_STRAY)
+        return take_stray(self, item, err);
+    if (is_sampling(self)) {
+        TC_TRY(sample(self, item, err));
+        self->has_new_frames |= item->kind == TC_ITEM_SKIPPED;
+        if (item->kind >= TC_ITEM_OPENS)
+            self->thrown.count = 0;
     }
+    const struct tc_story_frame *top = frame_at(self, self->stories[0].top);
+    self->doubtful_items += top->depth > top->floor;
+    self->unsettled_items++;
+    TC_TRY(advance_stories(self, item, err));
+    return is_due_to_settle(self) ? settle(self, err) : TC_OK;
 }
 
-/* A sample tells whether this thread's unwinding comes with pauses. */
-static enum tc_status search_thread(struct search *self, struct tc_error *err) {
-    self->costs = &by_habits;
-    TC_TRY(search_episodes(self, SAMPLE_ITEMS, err));
-    if (10 * self->cuts_at_pauses > self->cuts->list.count) {
-        self->costs = &by_pauses;
-        learn_until_pauses(self->evidence);
+static enum tc_status take_items(void *context, const struct tc_item *items, size_t count,
+                                 bool *enough, struct tc_error *err) {
+    struct search *self = context;
+    for (size_t i = 0, pause = 0; i < count; i++) {
+        while (pause < count &&
+               (pause + NEAR_ITEMS_BEFORE < i || !tc_is_pause(&self->judge, &items[pause])))
+            pause++;
+        self->is_near_pause = pause < count && pause <= i + NEAR_ITEMS_AFTER;
+        TC_TRY(take_item(self, &items[i], err));
     }
-    return search_episodes(self, SIZE_MAX, err);
+    if (self->plan.exits == NULL) {
+        *enough = is_sampling(self) ? self->plan.landings->suspects.count >= SAMPLED_SUSPECTS ||
+                                          self->doubtful_items >= SAMPLED_ITEMS
+                                    : self->doubtful_items >= TRIAL_ITEMS;
+        return *enough ? settle(self, err) : TC_OK;
+    }
+    const size_t size = self->exits.count * sizeof *self->exits.items;
+    self->exits.count = 0;
+    return tc_tape_append(self->plan.exits, self->exits.items, size, err);
 }
 
-static int compare_cuts(const void *a, const void *b) {
-    return tc_compare(((const struct tc_cut *)a)->event, ((const struct tc_cut *)b)->event);
-}
-
-enum tc_status tc_unwind_infer(const struct tc_log *log, const struct tc_log_thread *thread,
-                               struct tc_cuts *cuts, struct tc_error *err) {
-    struct tc_evidence evidence = {0};
-    struct search search = {.evidence = &evidence, .cuts = cuts};
-    enum tc_status status = tc_evidence_gather(&evidence, log, thread, err);
-    cuts->gave_up = evidence.gave_up;
-    if (status == TC_OK && !cuts->gave_up)
-        status = search_thread(&search, err);
-    TC_SORT(&cuts->list, compare_cuts);
-    tc_evidence_deinit(&evidence);
-    free(search.frames.items);
-    free(search.spare.items);
-    free(search.past.items);
+enum tc_status tc_unwind_search(const struct tc_search_plan *plan, struct tc_findings *findings,
+                                struct tc_error *err) {
+    struct search self = {.plan = *plan,
+                          .judge = tc_judge_of(plan->outline, plan->landings),
+                          .stories = {{.top = 1}},
+                          .story_count = 1};
+    enum tc_status status = TC_PUSH(&self.frames, (struct tc_story_frame){0}, err);
+    if (status == TC_OK)
+        status = tc_outline_read(plan->outline, take_items, &self, err);
+    *findings = self.findings;
+    free(self.frames.items);
+    free(self.spare.items);
+    free(self.cuts.items);
+    free(self.exits.items);
+    free(self.thrown.items);
     return status;
 }

@@ -9,7 +9,7 @@ const LEAST_PERCENT = 85;
 test('calls are on their true stacks', async t => {
   sh(`${root}/tests/real/unwinding/record.sh .`);
   const logs = lines(sh('ls *.log'));
-  assert.equal(logs.length, 14);
+  assert.equal(logs.length, 22);
   for (const log of logs) {
     await t.test(log, () => {
       const score = sh(`${build}/score ${log} ${log.replace(/log$/, 'truth')}`);

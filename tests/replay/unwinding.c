@@ -63,6 +63,13 @@ Test(unwinding, frames_that_were_open_are_not_cut_short) {
     }
 }
 
+Test(unwinding, the_number_of_jobs_makes_no_difference) {
+    const char *log = basic(timed(text("+9 +1 %s -1 +5 +2 _ -5 -9", server(40000, "_"))));
+    const char *alone = output_of("trieconv convert --jobs 1 %s | cksum", log);
+    for (int jobs = 2; jobs <= 5; jobs++)
+        EXPECT_TEXT(output_of("trieconv convert --jobs %d %s | cksum", jobs, log), alone);
+}
+
 Test(unwinding, inferred_ends_are_partial_and_counted) {
     const char *log = basic(timed(text("+1 %s -1", server(1000, "_"))));
     cr_assert_eq(count_of(calls_of(log), " partial"), 2000);

@@ -1,0 +1,151 @@
+/* How unlikely each step of a story is. A cost is about ten times the negative log of a likelihood.
+ * The figures were tuned on the `tune` programs of tests/real/unwinding. */
+#ifndef TC_REPLAY_UNWIND_COSTS_H
+#define TC_REPLAY_UNWIND_COSTS_H
+
+#include "replay/unwind_landings.h"
+#include "replay/unwind_outline.h"
+
+/* A frame as one story has it. */
+struct tc_story_frame {
+    uint32_t function;
+    uint32_t previous, before; /* its last two callees */
+    uint32_t callees;          /* a bit for each, by hash */
+    uint32_t caller;           /* the search's number for it */
+    uint32_t depth;
+    uint32_t floor;  /* the depth of the nearest frame that gets an exit, this one included; or 0 */
+    bool in_call;    /* `previous` was skipped */
+    bool has_landed; /* an earlier callee was, and all since have returned */
+};
+
+/* A call that its caller is known to make at this point is free. */
+struct tc_tariff {
+    uint32_t out_of_order;       /* the caller makes it at some other point */
+    uint32_t out_of_order_again; /* and this very frame has made it before */
+    uint32_t never;              /* the caller has returned without ever making it */
+    uint32_t raising;            /* likewise, but no call of the callee has returned */
+    uint32_t unknown;            /* the caller has never returned, so its habits are unknown */
+    uint32_t unknown_again;
+    uint32_t cut_at_pause, cut_at_once;
+    uint32_t cut_of_raiser; /* at once, of a function that has never returned */
+    uint32_t idle_pause;    /* one that is not the unwinder's */
+};
+
+struct tc_judge {
+    const struct tc_outline *outline;
+    struct tc_habits habits;
+    /* NULL for a thread whose frames are left without a pause, as by longjmp. */
+    const struct tc_landings *landings;
+    struct tc_tariff tariff;
+};
+
+static inline struct tc_judge tc_judge_of(const struct tc_outline *outline,
+                                          const struct tc_landings *landings) {
+    /* Only habits can show a longjmp. After the C++ unwinder's pause there is often a handler,
+     * whose calls fit nobody's habits. */
+    static const struct tc_tariff by_habits = {20, 1, 40, 35, 60, 20, 10, 70, 35, 0};
+    static const struct tc_tariff by_pauses = {20, 5, 30, 15, 30, 15, 0, 80, 80, 15};
+    return (struct tc_judge){outline, outline->habits, landings,
+                             landings != NULL ? by_pauses : by_habits};
+}
+
+static inline uint32_t tc_callee_bit(uint32_t function) {
+    return UINT32_C(1) << (function * UINT32_C(0x9e3779b9) >> 27);
+}
+
+static inline uint32_t tc_site_of(const struct tc_story_frame *frame) {
+    return (uint32_t)(tc_hash_call(frame->function, frame->before, frame->previous) >> 32) ^
+           frame->in_call;
+}
+
+static inline bool tc_is_pause(const struct tc_judge *judge, const struct tc_item *item) {
+    return item->pause >= judge->outline->long_pause;
+}
+
+static inline uint32_t tc_idle_cost(const struct tc_judge *judge, const struct tc_item *item) {
+    return tc_is_pause(judge, item) ? judge->tariff.idle_pause : 0;
+}
+
+static inline uint32_t tc_call_cost(const struct tc_judge *judge,
+                                    const struct tc_story_frame *caller, uint32_t callee) {
+    const struct tc_tariff *tariff = &judge->tariff;
+    if (tc_has_habit(judge->habits, caller->function, caller->previous, callee))
+        return 0;
+    const bool again = (caller->callees & tc_callee_bit(callee)) != 0;
+    if (tc_ever_calls(judge->habits, caller->function, callee))
+        return again ? tariff->out_of_order_again : tariff->out_of_order;
+    if (tc_ever_calls(judge->habits, caller->function, TC_RETURNS))
+        return tc_ever_calls(judge->habits, callee, TC_RETURNS) ? tariff->never : tariff->raising;
+    if (!again)
+        return tariff->unknown;
+    /* One that is seldom skipped may just be long at work. */
+    return caller->depth > caller->floor && !tc_is_often_skipped(judge->habits, caller->function) ? 0 : tariff->unknown_again;
+}
+
+/* Before any sample: that the unwinder lands in the frame, and calls `callee`. A cleanup mostly
+ * calls what a return would, where a return may have it inlined, and undoes what earlier calls did.
+ */
+static inline uint32_t tc_prior_cost(const struct tc_judge *judge,
+                                     const struct tc_story_frame *frame, uint32_t callee) {
+    enum { USUAL = 15, INLINED = 25, NEW = 45, IN_THROWER = 20 };
+    enum { AT_FLOOR = 5, AFTER_ONE_CALLEE = 15, AFTER_TWO_CALLEES = 10 };
+    const uint32_t but_one = frame->callees & (frame->callees - 1);
+    uint32_t cost = 0;
+    if (frame->depth == frame->floor)
+        cost = AT_FLOOR;
+    else if ((but_one & (but_one - 1)) == 0)
+        cost = but_one == 0 ? AFTER_ONE_CALLEE : AFTER_TWO_CALLEES;
+    if (tc_ever_calls(judge->habits, frame->function, callee))
+        return cost + USUAL;
+    const bool is_inlined =
+        tc_ever_calls(judge->habits, frame->function, *tc_last_callee(judge->habits, callee));
+    return cost + (is_inlined ? INLINED : NEW) + (frame->in_call ? 0 : IN_THROWER);
+}
+
+/* Whether it gets no exit although a caller does, so that something must yet skip it. */
+static inline bool tc_is_doomed(const struct tc_story_frame *frame) {
+    return frame->floor != 0 && frame->depth > frame->floor;
+}
+
+/* That the frame resumes with this item, and that it is left. */
+static inline struct tc_landing_costs tc_unwinding_costs(const struct tc_judge *judge,
+                                                         const struct tc_story_frame *frame,
+                                                         const struct tc_item *item) {
+    enum { JUMP_TO_DOOMED = 27 };
+    if (judge->landings != NULL && tc_is_pause(judge, item))
+        return tc_landings_costs(judge->landings, tc_site_of(frame), item->function,
+                                 tc_prior_cost(judge, frame, item->function));
+    return (struct tc_landing_costs){
+        tc_call_cost(judge, frame, item->function) +
+            (frame->in_call && tc_is_doomed(frame) ? JUMP_TO_DOOMED : 0),
+        0};
+}
+
+/* That a doomed frame outlives one throw and meets another. This keeps frames from piling up. */
+static inline uint32_t tc_survival_cost(const struct tc_story_frame *frame,
+                                        const struct tc_item *item) {
+    enum { SURVIVAL = 20 };
+    return item->kind == TC_ITEM_SKIPPED && (frame->in_call || frame->has_landed) &&
+                   tc_is_doomed(frame)
+               ? SURVIVAL
+               : 0;
+}
+
+static inline uint32_t tc_cut_cost(const struct tc_judge *judge, const struct tc_story_frame *top,
+                                   const struct tc_item *item) {
+    enum {
+        UNPROVEN = 20,  /* no exit shows that any frame was skipped */
+        ON_LITTLE = 30, /* in a thread so short that most pauses are first touches of pages */
+        FEW_EVENTS = 5000,
+    };
+    uint32_t cost = top->floor == 0 ? UNPROVEN : 0;
+    if (judge->outline->event_count < FEW_EVENTS)
+        cost = ON_LITTLE;
+    if (tc_is_pause(judge, item))
+        return cost + judge->tariff.cut_at_pause;
+    return cost + (tc_ever_calls(judge->habits, top->function, TC_RETURNS)
+                       ? judge->tariff.cut_at_once
+                       : judge->tariff.cut_of_raiser);
+}
+
+#endif

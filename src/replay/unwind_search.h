@@ -1,0 +1,27 @@
+/* Finds the likeliest story of an outline: who made each call that is in doubt. */
+#ifndef TC_REPLAY_UNWIND_SEARCH_H
+#define TC_REPLAY_UNWIND_SEARCH_H
+
+#include "replay/unwind_landings.h"
+#include "replay/unwind_outline.h"
+
+struct tc_search_plan {
+    const struct tc_outline *outline;
+    /* As for a struct tc_judge. If they have not learned yet, the search adds its throws to them.
+     */
+    struct tc_landings *landings;
+    struct tc_tape *exits; /* if NULL, the search is a trial, and ends early */
+    bool needs_proof;      /* leave frames open unless an exit shows that some were skipped */
+};
+
+/* A cut ends one frame or more, where a caller resumes. */
+struct tc_findings {
+    uint64_t cuts, cuts_near_pauses;
+    uint64_t unproven_cuts; /* of frames that may have been open to the end, */
+    bool has_proof;         /* unless the exit of a frame older than the log shows otherwise */
+};
+
+enum tc_status tc_unwind_search(const struct tc_search_plan *plan, struct tc_findings *findings,
+                                struct tc_error *err);
+
+#endif
