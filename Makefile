@@ -143,4 +143,6 @@ uninstall:
 clean:
 	rm -rf $(BUILD)
 
+include $(wildcard tools/*/*.mk tests/*/*.mk)
+
 -include $(wildcard $(BUILD)/obj/*/*/*.d)

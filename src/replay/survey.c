@@ -12,7 +12,7 @@
 enum {
     MAX_WORKERS = 16,
     SUSPECT_DEPTH = 256,
-    SUSPECT_NODES = 1 << 16,
+    SUSPECT_DEPTH_BY_NODES = 1 << 24,
     LEAST_BYTES_PER_WORKER = 256 << 10
 };
 
@@ -151,7 +151,8 @@ static uint64_t count_impossible(const struct tc_symbols *symbols, const struct 
  * before it merged, past redoing. */
 static bool looks_suspect(const struct tc_replay *replay, const struct tc_batch *batch) {
     return replay->repairs.counts[TC_REPAIR_SKIPPED_FRAME] > 0 || batch->gap ||
-           (replay->stack.frames.count > SUSPECT_DEPTH && replay->trie->node_count > SUSPECT_NODES);
+           (replay->stack.frames.count > SUSPECT_DEPTH &&
+            replay->stack.frames.count * replay->trie->node_count > SUSPECT_DEPTH_BY_NODES);
 }
 
 /* Frames open at the end are suspect only if they could be what a loop of throws leaves. */

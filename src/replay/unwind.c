@@ -25,6 +25,7 @@ static enum tc_status study_items(void *context, const struct tc_item *items, si
     *enough = false;
     for (const struct tc_item *item = items; item < items + count; item++) {
         if (item->kind == TC_ITEM_CLOSES) {
+            tc_learn_habit(self->outline->habits, item->function, 0, TC_RETURNS);
             *top = self->outer.items[--self->outer.count];
         } else if (item->kind > TC_ITEM_CLOSES) {
             if (self->outer.count == 0)
@@ -38,8 +39,8 @@ static enum tc_status study_items(void *context, const struct tc_item *items, si
                 TC_TRY(TC_PUSH(&self->outer, *top, err));
             const bool is_skipped = item->kind == TC_ITEM_SKIPPED;
             if (is_skipped && !self->has_pauses) /* in the first study only */
- tc_count_skip(self->outline->habits, item->function);
-if (item->kind != TC_ITEM_WHOLE)
+                tc_count_skip(self->outline->habits, item->function);
+            if (item->kind != TC_ITEM_WHOLE)
                 *top =
                     (struct caller){item->function, 0, !is_skipped || self->has_pauses, is_skipped};
         }

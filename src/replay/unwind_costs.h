@@ -25,7 +25,8 @@ struct tc_tariff {
     uint32_t never;              /* the caller has returned without ever making it */
     uint32_t raising;            /* likewise, but no call of the callee has returned */
     uint32_t unknown;            /* the caller has never returned, so its habits are unknown */
-    uint32_t unknown_again;
+    uint32_t new_at_floor;       /* the caller gets an exit; the call may be its handler's */
+    uint32_t unknown_again;      /* either, but this very frame has made the call before */
     uint32_t cut_at_pause, cut_at_once;
     uint32_t cut_of_raiser; /* at once, of a function that has never returned */
     uint32_t idle_pause;    /* one that is not the unwinder's */
@@ -43,8 +44,26 @@ static inline struct tc_judge tc_judge_of(const struct tc_outline *outline,
                                           const struct tc_landings *landings) {
     /* Only habits can show a longjmp. After the C++ unwinder's pause there is often a handler,
      * whose calls fit nobody's habits. */
-    static const struct tc_tariff by_habits = {20, 1, 40, 35, 60, 20, 10, 70, 35, 0};
-    static const struct tc_tariff by_pauses = {20, 5, 30, 15, 30, 15, 0, 80, 80, 15};
+    static const struct tc_tariff by_habits = {.out_of_order = 20,
+                                               .out_of_order_again = 1,
+                                               .never = 40,
+                                               .raising = 35,
+                                               .unknown = 60,
+                                               .new_at_floor = 38,
+                                               .unknown_again = 20,
+                                               .cut_at_pause = 10,
+                                               .cut_at_once = 70,
+                                               .cut_of_raiser = 35};
+    static const struct tc_tariff by_pauses = {.out_of_order = 20,
+                                               .out_of_order_again = 5,
+                                               .never = 30,
+                                               .raising = 15,
+                                               .unknown = 30,
+                                               .new_at_floor = 28,
+                                               .unknown_again = 15,
+                                               .cut_at_once = 80,
+                                               .cut_of_raiser = 80,
+                                               .idle_pause = 15};
     return (struct tc_judge){outline, outline->habits, landings,
                              landings != NULL ? by_pauses : by_habits};
 }
@@ -74,12 +93,14 @@ static inline uint32_t tc_call_cost(const struct tc_judge *judge,
     const bool again = (caller->callees & tc_callee_bit(callee)) != 0;
     if (tc_ever_calls(judge->habits, caller->function, callee))
         return again ? tariff->out_of_order_again : tariff->out_of_order;
+    if (caller->depth == caller->floor)
+        return again ? tariff->unknown_again : tariff->new_at_floor;
     if (tc_ever_calls(judge->habits, caller->function, TC_RETURNS))
         return tc_ever_calls(judge->habits, callee, TC_RETURNS) ? tariff->never : tariff->raising;
     if (!again)
         return tariff->unknown;
     /* One that is seldom skipped may just be long at work. */
-    return caller->depth > caller->floor && !tc_is_often_skipped(judge->habits, caller->function) ? 0 : tariff->unknown_again;
+    return tc_is_often_skipped(judge->habits, caller->function) ? tariff->unknown_again : 0;
 }
 
 /* Before any sample: that the unwinder lands in the frame, and calls `callee`. A cleanup mostly
@@ -121,12 +142,16 @@ static inline struct tc_landing_costs tc_unwinding_costs(const struct tc_judge *
         0};
 }
 
-/* That a doomed frame outlives one throw and meets another. This keeps frames from piling up. */
-static inline uint32_t tc_survival_cost(const struct tc_story_frame *frame,
+/* That a doomed frame outlives one throw and goes back to work, which is not merely to throw again.
+ * This keeps frames from piling up. */
+static inline uint32_t tc_survival_cost(const struct tc_judge *judge,
+                                        const struct tc_story_frame *frame,
                                         const struct tc_item *item) {
     enum { SURVIVAL = 20 };
-    return item->kind == TC_ITEM_SKIPPED && (frame->in_call || frame->has_landed) &&
-                   tc_is_doomed(frame)
+    if (item->kind != TC_ITEM_SKIPPED || !(frame->in_call || frame->has_landed) ||
+        !tc_is_doomed(frame))
+        return 0;
+    return judge->landings == NULL || tc_ever_calls(judge->habits, item->function, TC_RETURNS)
                ? SURVIVAL
                : 0;
 }

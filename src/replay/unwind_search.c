@@ -88,7 +88,7 @@ static void offer_callers(struct search *self, struct story story, const struct 
     const struct tc_judge *judge = &self->judge;
     const struct tc_story_frame *top = frame_at(self, story.top);
     const uint32_t calling = tc_call_cost(judge, top, item->function);
-    const struct story staying = costlier(story, tc_survival_cost(top, item));
+    const struct story staying = costlier(story, tc_survival_cost(judge, top, item));
     if (calling == 0 && !tc_is_pause(judge, item)) {
         offer(self, staying, story.top);
         return;
@@ -107,7 +107,7 @@ static void offer_callers(struct search *self, struct story story, const struct 
         const uint32_t number = frame->caller;
         frame = frame_at(self, number);
         costs = tc_unwinding_costs(judge, frame, item);
-        offer(self, costlier(story, costs.landing + tc_survival_cost(frame, item)), number);
+        offer(self, costlier(story, costs.landing + tc_survival_cost(judge, frame, item)), number);
     }
 }
 

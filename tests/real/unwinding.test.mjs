@@ -4,12 +4,12 @@ import test from 'node:test';
 import {build, lines, root, sh} from './support.mjs';
 
 // The method reads pauses, so a busy machine costs it a little. docs/performance.md has the figures.
-const LEAST_PERCENT = 85;
+const LEAST_PERCENT = 90;
 
 test('calls are on their true stacks', async t => {
   sh(`${root}/tests/real/unwinding/record.sh .`);
   const logs = lines(sh('ls *.log'));
-  assert.equal(logs.length, 22);
+  assert.equal(logs.length, 24);
   for (const log of logs) {
     await t.test(log, () => {
       const score = sh(`${build}/score ${log} ${log.replace(/log$/, 'truth')}`);
@@ -26,5 +26,18 @@ test('snapshots without a skipped frame are left alone', () => {
       const stacks = option => sh(`head -c ${32 * records} ${truth} | trieconv stack -q ${option} -`);
       assert.equal(stacks(''), stacks('--no-inference'), `${records} records of ${truth}`);
     }
+  }
+});
+
+// A ring has lost the entries of main and of the catcher.
+test('a log that starts late keeps its callers', () => {
+  for (const log of ['tune_ledger-O1', 'tune_parser-O1', 'tune_server-O1', 'tune_shell-O1']) {
+    const stacks = suffix => lines(sh(`f=${log}.${suffix}; (head -c 32 $f; tail -c ${32 * 200000} $f) |
+        trieconv stack -q --merge-threads -`));
+    const depth = found => Math.max(...found.map(line => line.split(';').length));
+    const roots = found => new Set(found.map(line => line.split(/[; ]/)[0]));
+    const [inferred, truth] = [stacks('log'), stacks('truth')];
+    assert.deepEqual(roots(inferred), roots(truth), log);
+    assert.ok(depth(inferred) <= depth(truth) + 5, log);
   }
 });

@@ -12,7 +12,9 @@ static const char *timed(const char *words) {
     uint64_t now = 0;
     for (const char *word = words; *word != '\0'; word += strspn(word, " ")) {
         const int length = (int)strcspn(word, " ");
-        if (*word != '_')
+        if (*word == '?')
+            tc_output_string(script, "? ");
+        else if (*word != '_')
             tc_output_format(script, "%.*s@%" PRIu64 " ", length, word, now);
         now += *word == '_' ? PAUSE_TICKS : STEP_TICKS;
         word += length;
@@ -61,6 +63,12 @@ Test(unwinding, frames_that_were_open_are_not_cut_short) {
         EXPECT_TEXT(folded(log),
                     output_of("trieconv stack --merge-threads --no-inference %s", log));
     }
+}
+
+Test(unwinding, both_sides_of_a_gap_are_mended) {
+    const char *half = server(1000, "_");
+    const char *log = basic(timed(text("+1 %s %s _ +1 %s -1", half, repeated("? ", 1024), half)));
+    EXPECT_TEXT(folded_counts(log), "#1 2\n#1;#2 4000\n#1;#2;#3 4000\n#1;#4 2000\n");
 }
 
 Test(unwinding, the_number_of_jobs_makes_no_difference) {

@@ -1,80 +1,90 @@
-// Loads nested settings, wrapping each error in its context and using defaults for optional ones.
+// A timetable planner that books rooms and teachers, and keeps a waiting list when they clash.
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <exception>
-#include <map>
-#include <sstream>
+#include <deque>
+#include <list>
+#include <set>
 #include <stdexcept>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
-using Settings = std::map<std::string, int>;
+struct Clash : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
 
-static void write_section(std::ostream &out, int depth) {
-    for (int i = rand() % 3; i < 4; i++) {
-        if (depth < 2 && rand() % 4 == 0) {
-            out << "section s" << rand() % 3 << ' ';
-            write_section(out, depth + 1);
-        } else {
-            out << (rand() % 4 ? "set k" : "optional k") << rand() % 6 << ' '
-                << (rand() % 14 ? std::to_string(rand() % 105) : "auto") << ' ';
-        }
+struct Lesson {
+    std::string teacher;
+    int pupils, hour, length;
+};
+
+struct Hold {
+    std::set<int> &calendar;
+    int hour;
+    Hold(std::set<int> &calendar, int hour) : calendar(calendar), hour(hour) {
+        if (hour >= 17)
+            throw std::out_of_range("after closing time");
+        if (!calendar.insert(hour).second)
+            throw Clash("busy at " + std::to_string(hour));
     }
-    out << "end ";
-}
+    Hold(const Hold &) = delete;
+    ~Hold() {
+        calendar.erase(hour);
+    }
+};
 
-static std::string read_word(std::istream &in) {
-    std::string word;
-    in >> word;
-    return word;
-}
+class Day {
+    std::unordered_map<std::string, std::set<int>> calendars;
+    std::list<Hold> confirmed;
 
-static int read_percent(std::istream &in) {
-    const int value = std::stoi(read_word(in));
-    if (value > 100)
-        throw std::out_of_range("more than 100%");
-    return value;
-}
+    std::string room_for(int pupils) const {
+        static const std::vector<int> seats{12, 20, 28, 36};
+        auto fit = std::lower_bound(seats.begin(), seats.end(), pupils);
+        return "room " + std::to_string(seats.at(fit - seats.begin()));
+    }
 
-static void read_section(std::istream &in, const std::string &path, Settings &settings) {
-    for (std::string verb; (verb = read_word(in)) != "end";) {
-        const std::string name = path + "." + read_word(in);
+    void reserve(std::list<Hold> &holds, const std::string &name, const Lesson &lesson) {
+        for (int i = 0; i < lesson.length; i++)
+            holds.emplace_back(calendars[name], lesson.hour + i);
+    }
+
+  public:
+    void book(const Lesson &lesson) {
+        std::list<Hold> holds;
+        reserve(holds, lesson.teacher, lesson);
+        reserve(holds, room_for(lesson.pupils), lesson);
+        confirmed.splice(confirmed.end(), holds);
+    }
+};
+
+static int plan(std::deque<Lesson> waiting, std::unordered_map<std::string, int> &reasons) {
+    Day day;
+    int booked = 0;
+    for (; !waiting.empty(); waiting.pop_front()) {
+        Lesson &lesson = waiting.front();
         try {
-            if (verb == "section")
-                read_section(in, name, settings);
-            else
-                settings[name] = read_percent(in);
-        } catch (const std::exception &) {
-            if (verb != "optional")
-                std::throw_with_nested(std::runtime_error("in " + name));
-            settings.emplace(name, 50);
+            day.book(lesson);
+            booked++;
+        } catch (const Clash &clash) {
+            reasons[clash.what()]++;
+            waiting.push_back({lesson.teacher, lesson.pupils, lesson.hour + 2, lesson.length});
+        } catch (const std::out_of_range &) {
+            printf("dropped %s's class of %d\n", lesson.teacher.c_str(), lesson.pupils);
         }
     }
-}
-
-static void explain(const std::exception &error, std::vector<std::string> &lines) {
-    lines.emplace_back(error.what());
-    try {
-        std::rethrow_if_nested(error);
-    } catch (const std::exception &cause) {
-        explain(cause, lines);
-    }
+    return booked;
 }
 
 int main(int argc, char **argv) {
-    Settings current;
-    std::vector<std::string> lines;
-    srand(6);
-    for (int rounds = argc > 1 ? atoi(argv[1]) : 700; rounds > 0; rounds--) {
-        std::stringstream text;
-        write_section(text, 0);
-        try {
-            Settings fresh;
-            read_section(text, "root", fresh);
-            current.swap(fresh);
-        } catch (const std::exception &error) {
-            explain(error, lines);
-        }
+    const char *teachers[] = {"Abara", "Brandt", "Chen", "Duarte", "Eklund"};
+    std::unordered_map<std::string, int> reasons;
+    srand(11);
+    for (int rounds = argc > 1 ? atoi(argv[1]) : 70; rounds > 0; rounds--) {
+        std::deque<Lesson> requests;
+        for (int i = 0; i < 14; i++)
+            requests.push_back({teachers[rand() % 5], 6 + rand() % 34, 8 + rand() % 8, 1 + i % 2});
+        printf("%d booked\n", plan(std::move(requests), reasons));
     }
-    printf("%zu %zu\n", current.size(), lines.size());
+    printf("%zu kinds of clash\n", reasons.size());
 }

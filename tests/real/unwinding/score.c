@@ -1,8 +1,7 @@
 /* usage: score LOG TRUTH [plain]
  *
-
  * Prints the percentage of calls that have the same stack in both, then the size of each trie.
- `plain` turns rule 7 off.
+ * `plain` turns rule 7 off.
  */
 #include <inttypes.h>
 #include <stdio.h>
