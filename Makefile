@@ -1,16 +1,16 @@
-# make            the command and the libraries, in build/
+# make            the command, the libraries and the man page, in build/
 # make deps       install Debian packages: for building, and for the other goals named with it
 # make demo       a trace and a flame graph of a real log
 # make test       all tests; test-unit and test-real are its halves
 # make sanitize   the unit tests under ASan and UBSan
+# make tsan       the threads under TSan
+# make fuzz       the parsers under libFuzzer
 # make lint       clang-format, clang-tidy, and warnings as errors
 # make bench      time against llvm-xray and uftrace
-# make install    honours PREFIX and DESTDIR
+# make install    honours PREFIX and DESTDIR, as does uninstall
+# make dist       a source tarball, in build/
+# make deb        a Debian package, in build/
 
-PREFIX ?= /usr/local
-BINDIR ?= $(PREFIX)/bin
-LIBDIR ?= $(PREFIX)/lib
-INCLUDEDIR ?= $(PREFIX)/include
 BUILD ?= build
 CFLAGS ?= -O2 -g
 
@@ -34,11 +34,11 @@ RECORDER := $(BUILD)/libtrieconv-record.so
 EXAMPLES := $(patsubst docs/%.c,$(BUILD)/%,$(wildcard docs/examples/*.c))
 CHECKED := $(call sources,src) $(RECORDER_SOURCES) \
 	$(call sources,tools/trieconv) $(wildcard docs/examples/*.c) \
-	$(wildcard tools/*.c tools/bench/*.c) $(call sources,tests)
+	$(wildcard tools/*.c tools/bench/*.c tools/package/*.c) $(call sources,tests)
 FORMATTED = $(shell find include src tools tests docs fixtures -name node_modules -prune -o \
 	\( -name '*.[ch]' -o -name '*.cpp' \) -print)
 
-.PHONY: all deps demo test test-unit test-real sanitize lint format bench install uninstall clean
+.PHONY: all deps demo test test-unit test-real sanitize lint format bench clean
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/trieconv $(BUILD)/libtrieconv.a $(BUILD)/$(SONAME) $(RECORDER) $(EXAMPLES)
@@ -85,7 +85,7 @@ $(EXAMPLES): $(BUILD)/examples/%: $(BUILD)/obj/docs/examples/%.o $(BUILD)/libtri
 $(BUILD)/unit-tests: $(TEST_OBJECTS) $(BUILD)/libtrieconv.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -lcriterion -o $@
 
-demo: $(BUILD)/trieconv
+demo: all
 	tools/demo.sh $(BUILD)
 
 test: test-unit test-real
@@ -125,20 +125,6 @@ $(BENCH_TOOLS): $(BUILD)/bench/%: $(BUILD)/obj/tools/bench/%.o $(BUILD)/libtriec
 
 bench: all $(BENCH_TOOLS) $(BUILD)/score
 	tools/bench/bench.py $(BUILD) $(BENCH)
-
-install: all
-	install -D -t '$(DESTDIR)$(BINDIR)' $(BUILD)/trieconv
-	install -D -m 644 -t '$(DESTDIR)$(LIBDIR)' $(BUILD)/libtrieconv.a $(BUILD)/$(SONAME) $(RECORDER)
-	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libtrieconv.so'
-	install -D -m 644 -t '$(DESTDIR)$(INCLUDEDIR)/trieconv' include/trieconv/*.h
-	install -d '$(DESTDIR)$(LIBDIR)/pkgconfig'
-	sed -e 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@VERSION@|$(VERSION)|' \
-		tools/trieconv.pc.in > '$(DESTDIR)$(LIBDIR)/pkgconfig/trieconv.pc'
-
-uninstall:
-	rm -f '$(DESTDIR)$(BINDIR)/trieconv' '$(DESTDIR)$(LIBDIR)'/libtrieconv.* \
-		'$(DESTDIR)$(LIBDIR)/libtrieconv-record.so' '$(DESTDIR)$(LIBDIR)/pkgconfig/trieconv.pc'
-	rm -rf '$(DESTDIR)$(INCLUDEDIR)/trieconv'
 
 clean:
 	rm -rf $(BUILD)

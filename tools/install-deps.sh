@@ -3,7 +3,7 @@
 # usage: install-deps.sh [GOAL...]
 set -eu
 
-packages="gcc libc6-dev make libdw-dev libelf-dev libiberty-dev libyajl-dev libyaml-dev libzstd-dev uthash-dev zlib1g-dev"
+packages="gcc libc6-dev make pkg-config libdw-dev libelf-dev libiberty-dev libyajl-dev libyaml-dev libzstd-dev uthash-dev zlib1g-dev"
 flamegraph="libdevel-nytprof-perl"
 unit="libcriterion-dev bsdutils jq time zstd"
 xray="clang-22 libclang-rt-22-dev llvm-22 g++"
@@ -12,9 +12,12 @@ for goal; do
     case $goal in
     demo) packages="$packages $flamegraph" ;;
     test-unit | sanitize) packages="$packages $unit" ;;
+    fuzz | tsan) packages="$packages $unit clang-22 libclang-rt-22-dev" ;;
+    deb) packages="$packages dpkg-dev" ;;
     test | test-real)
-        packages="$packages $unit $xray $flamegraph clang-14 libclang-rt-14-dev lld-22 pkg-config"
+        packages="$packages $unit $xray $flamegraph clang-14 libclang-rt-14-dev lld-22"
         packages="$packages graphviz parallel uftrace chromium golang-go protobuf-compiler nlohmann-json3-dev"
+        packages="$packages dpkg-dev bash-completion groff-base"
         # Other builds of Node.js bring their own npm, which Debian's conflicts with.
         command -v npm >/dev/null || packages="$packages nodejs npm ca-certificates"
         ;;
@@ -33,5 +36,12 @@ done
 sudo=
 [ "$(id -u)" = 0 ] || sudo=sudo
 $sudo apt-get update -qq
+case $missing in *-22*)
+    if ! apt-cache show clang-22 >/dev/null 2>&1; then
+        echo "$0: apt has no LLVM 22; on Debian 12, add bookworm-security to its sources" >&2
+        exit 1
+    fi
+    ;;
+esac
 # shellcheck disable=SC2086
 $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing

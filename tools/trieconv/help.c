@@ -4,16 +4,20 @@
 
 enum { HELP_COLUMN = 34 };
 
+const char overview_summary[] = "turns function-call logs into timelines, totals and flame graphs";
+const char overview_examples[] =
+    "  trieconv convert log.bin -m ./prog > trace.json\n"
+    "  trieconv stack --merge-threads log.bin -m ./prog | flamegraph.pl > flame.svg\n";
+const char log_operand_help[] =
+    "A LOG may be compressed with gzip or zstd. None, or -, is standard input.";
+
 void print_overview(const struct command *const *commands, FILE *stream) {
-    fputs("trieconv turns function-call logs into timelines, totals and flame graphs.\n\n"
-          "Usage: trieconv COMMAND [OPTION...] [LOG...]\n\nCommands:\n",
-          stream);
+    fprintf(stream, "trieconv %s.\n\nUsage: trieconv COMMAND [OPTION...] [LOG...]\n\nCommands:\n",
+            overview_summary);
     for (; *commands != NULL; commands++)
         fprintf(stream, "  %-12s%s\n", (*commands)->name, (*commands)->summary);
+    fprintf(stream, "\nExamples:\n%s\n", overview_examples);
     fputs(
-        "\nExamples:\n"
-        "  trieconv convert log.bin -m ./prog > trace.json\n"
-        "  trieconv stack --merge-threads log.bin -m ./prog | flamegraph.pl > flame.svg\n\n"
         "'trieconv COMMAND --help' describes a command; 'trieconv --version' gives the version.\n",
         stream);
 }
@@ -35,7 +39,7 @@ void print_command_help(const struct command *command) {
     printf("trieconv %s: %s\n\nUsage: trieconv %s [OPTION...] %s\n", command->name,
            command->summary, command->name, command->operands);
     if (strstr(command->operands, "LOG...") != NULL)
-        puts("A LOG may be compressed with gzip or zstd. None, or -, is standard input.");
+        puts(log_operand_help);
     if (command->formats[1] != NULL) {
         puts("\nFormats (the first is the default):");
         for (const char *const *format = command->formats; *format != NULL; format++)
