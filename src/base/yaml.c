@@ -10,8 +10,23 @@
     TC_FAIL((yaml)->err, TC_MALFORMED, "line %zu: " format, (yaml)->event.start_mark.line + 1,     \
             __VA_ARGS__)
 
+/* libyaml takes quadratic time over many of them, before it yields an event, and over a long one
+ * that is used often. */
+static enum tc_status refuse_tag_directives(const struct tc_yaml *self) {
+    enum { BUILT_IN_DIRECTIVES = 2 }; /* ! and !! */
+    const yaml_parser_t *parser = &self->parser;
+    const yaml_event_t *event = &self->event;
+    if (parser->tag_directives.top - parser->tag_directives.start > BUILT_IN_DIRECTIVES ||
+        (event->type == YAML_DOCUMENT_START_EVENT &&
+         event->data.document_start.tag_directives.start != NULL))
+        return TC_FAIL(self->err, TC_MALFORMED, "%%TAG directives are not supported");
+    return TC_OK;
+}
+
 static int read_input(void *context, unsigned char *buffer, size_t capacity, size_t *size) {
     struct tc_yaml *self = context;
+    if (refuse_tag_directives(self) != TC_OK)
+        return false;
     *size = tc_min(capacity, self->input->size - self->offset);
     self->offset += *size;
     if (self->progress != NULL)
@@ -24,7 +39,7 @@ static enum tc_status advance(struct tc_yaml *self) {
     yaml_event_delete(&self->event);
     self->err->code = TC_OK;
     if (yaml_parser_parse(&self->parser, &self->event))
-        return TC_OK;
+        return refuse_tag_directives(self);
     if (self->err->code != TC_OK)
         return self->err->code;
     if (parser->problem == NULL)
