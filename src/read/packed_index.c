@@ -10,7 +10,7 @@ struct reading {
     struct tc_window window;
     ZSTD_DCtx *zstd;
     struct tc_section section;
-    struct tc_arena strings; /* of one chunk */
+    struct tc_table texts; /* each once, since a few bytes can decompress to millions of entries */
 };
 
 /* Sets `sound` and the section if the chunk's body is whole and right. */
@@ -27,10 +27,14 @@ static enum tc_status load_body(struct reading *self, uint64_t offset,
     return TC_OK;
 }
 
-/* NULL when memory runs out. */
-static const char *take_text(struct tc_span *span, struct tc_arena *arena) {
-    const struct tc_span text = tc_span_counted(span);
-    return tc_arena_copy(arena, text.next, tc_span_size(text));
+/* The text is lent until the reading ends. */
+static enum tc_status take_text(struct reading *self, struct tc_span *span, const char **text,
+                                struct tc_error *err) {
+    const struct tc_span bytes = tc_span_counted(span);
+    struct tc_entry *entry;
+    TC_TRY(tc_table_intern(&self->texts, bytes.next, tc_span_size(bytes), 0, &entry, err));
+    *text = entry->key;
+    return TC_OK;
 }
 
 static void take_clock(struct tc_log *log, struct tc_span *span) {
@@ -45,26 +49,41 @@ static void take_clock(struct tc_log *log, struct tc_span *span) {
     log->header.nonstop_tsc = (flags & 2) != 0;
 }
 
-static enum tc_status take_thread(struct tc_log *log, struct tc_span *span, struct tc_error *err) {
+static enum tc_status take_thread(struct reading *self, struct tc_span *span,
+                                  struct tc_error *err) {
     struct tc_thread_id id;
     id.pid = (uint32_t)tc_span_varint(span);
     id.tid = (uint32_t)tc_span_varint(span);
     struct tc_log_thread *thread;
-    TC_TRY(tc_log_thread(log, id, &thread, err));
-    thread->name = take_text(span, &log->strings);
-    thread->process_name = take_text(span, &log->strings);
-    return thread->name == NULL || thread->process_name == NULL ? TC_FAIL_NOMEM(err) : TC_OK;
+    TC_TRY(tc_log_thread(self->log, id, &thread, err));
+    TC_TRY(take_text(self, span, &thread->name, err));
+    return take_text(self, span, &thread->process_name, err);
+}
+
+static enum tc_status keep_thread_names(struct tc_log *log, struct tc_error *err) {
+    for (size_t i = 0; i < log->threads.count; i++) {
+        struct tc_log_thread *thread = &log->threads.items[i];
+        if (thread->name == NULL)
+            continue;
+        thread->name = tc_arena_copy(&log->strings, thread->name, strlen(thread->name));
+        thread->process_name =
+            tc_arena_copy(&log->strings, thread->process_name, strlen(thread->process_name));
+        if (thread->name == NULL || thread->process_name == NULL)
+            return TC_FAIL_NOMEM(err);
+    }
+    return TC_OK;
 }
 
 static enum tc_status take_function(struct reading *self, struct tc_span *span,
                                     struct tc_error *err) {
     const uint32_t id = (uint32_t)tc_span_varint(span);
     const uint64_t flags = tc_span_varint(span);
-    const char *name = take_text(span, &self->strings);
-    const char *detail = take_text(span, &self->strings);
-    const char *file = take_text(span, &self->strings);
-    if (name == NULL || detail == NULL || file == NULL)
-        return TC_FAIL_NOMEM(err);
+    const char *name;
+    const char *detail;
+    const char *file;
+    TC_TRY(take_text(self, span, &name, err));
+    TC_TRY(take_text(self, span, &detail, err));
+    TC_TRY(take_text(self, span, &file, err));
     struct tc_symbol symbol = {name,
                                detail[0] != '\0' ? detail : NULL,
                                (flags & 1) != 0,
@@ -84,10 +103,9 @@ static enum tc_status take_facts(struct reading *self, uint64_t offset,
         if (header->type == TC_CHUNK_CLOCK)
             take_clock(self->log, &span);
         else
-            TC_TRY(header->type == TC_CHUNK_THREADS ? take_thread(self->log, &span, err)
+            TC_TRY(header->type == TC_CHUNK_THREADS ? take_thread(self, &span, err)
                                                     : take_function(self, &span, err));
     }
-    tc_arena_deinit(&self->strings);
     if (span.failed)
         tc_repairs_note(&self->log->repairs, TC_REPAIR_DAMAGE, offset);
     return TC_OK;
@@ -152,15 +170,18 @@ static enum tc_status load_index(struct reading *self, struct tc_section *index,
     return TC_OK;
 }
 
+/* Chunks must not overlap, or a small file could have the same one read a million times. */
 static enum tc_status follow_index(struct reading *self, const struct tc_section *index,
                                    struct tc_error *err) {
+    uint64_t previous_end = TC_PACKED_HEADER_BYTES;
     for (size_t at = 0; at + TC_INDEX_ENTRY_BYTES <= index->bytes.count;
          at += TC_INDEX_ENTRY_BYTES) {
         const uint64_t offset = tc_load64(index->bytes.items + at, false);
         struct tc_chunk_header header;
-        if (!tc_chunk_header_load(index->bytes.items + at + 8, &header) ||
+        if (!tc_chunk_header_load(index->bytes.items + at + 8, &header) || offset < previous_end ||
             !fits(self->log, offset, &header))
             return TC_FAIL(err, TC_MALFORMED, "the index does not describe the file");
+        previous_end = offset + TC_CHUNK_HEADER_BYTES + header.size;
         TC_TRY(take_chunk(self, offset, &header, err));
     }
     return TC_OK;
@@ -231,9 +252,11 @@ enum tc_status tc_packed_index(struct tc_log *log, const struct tc_work *work,
     if (status == TC_OK)
         status = index.bytes.count > 0 ? follow_index(&reading, &index, err)
                                        : walk_chunks(&reading, err);
+    if (status == TC_OK)
+        status = keep_thread_names(log, err);
     free(index.bytes.items);
     free(reading.section.bytes.items);
-    tc_arena_deinit(&reading.strings);
+    tc_table_deinit(&reading.texts);
     tc_window_deinit(&reading.window);
     ZSTD_freeDCtx(reading.zstd);
     return status;

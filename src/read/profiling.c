@@ -67,7 +67,8 @@ static enum tc_status read_record(struct reading *self, struct tc_error *err) {
         tc_repairs_note(&log->repairs, TC_REPAIR_DAMAGE, offset);
     else
         node->total_ns = tc_min(node->total_ns + ticks, INT64_MAX);
-    node->calls += calls;
+    if (__builtin_add_overflow(node->calls, calls, &node->calls))
+        return TC_FAIL(err, TC_LIMIT, "byte %" PRIu64 ": a stack has 2^64 calls or more", offset);
     return TC_OK;
 }
 
