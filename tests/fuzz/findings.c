@@ -1,0 +1,113 @@
+/* Small inputs that once crashed a parser, or took time or memory out of all proportion. */
+#include "support/test.h"
+#include "symbols/demangle.h"
+#include "write/packed_block.h"
+
+#include <glob.h>
+#include <stdlib.h>
+
+TestSuite(findings, .init = enter_scratch, .fini = leave_scratch, .timeout = 120);
+
+Test(findings, each_kept_input_is_converted_or_refused_for_every_format) {
+    glob_t inputs;
+    cr_assert_eq(glob("fixtures/fuzz/*", 0, NULL, &inputs), 0);
+    for (size_t i = 0; i < inputs.gl_pathc; i++) {
+        for (size_t j = 0; tc_backend_at(j) != NULL; j++) {
+            const struct outcome outcome = convert_log(inputs.gl_pathv[i], tc_backend_at(j)->name);
+            cr_assert(outcome.status == TC_OK || outcome.status == TC_INVALID ||
+                          outcome.status == TC_MALFORMED || outcome.status == TC_LIMIT,
+                      "%s: %s", inputs.gl_pathv[i], outcome.err);
+        }
+    }
+    globfree(&inputs);
+}
+
+static const char *full_name(const char *symbol) {
+    struct tc_output *buffer = new_buffer();
+    tc_demangle(symbol, TC_NAMES_FULL, buffer);
+    return text_of(buffer);
+}
+
+Test(findings, a_symbol_that_would_take_for_ever_in_silence_stays_mangled) {
+    /* Each type is twice the one before, and all of the last is searched for a parameter pack. */
+    const char *doubling = "_Z1fDp1BI1AIiiE";
+    for (const char *digit = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit != '\0'; digit++)
+        doubling = text("%sS0_IS%c_S%c_S%c_E", doubling, *digit, *digit, *digit);
+    const char *const symbols[] = {
+        text("%sE", doubling),
+        text("_ZN1Acv%si%sEv", repeated("T_I", 60), repeated("E", 60)), /* parsed by trial */
+        "_RNvC1a1fINvC1a1gFGzzzzzzzzzz_EuE", /* binds 62^10 lifetimes, in a part not shown */
+    };
+    for (size_t i = 0; i < TC_COUNT(symbols); i++)
+        EXPECT_TEXT(full_name(symbols[i]), symbols[i]);
+}
+
+Test(findings, many_templates_and_references_do_not_overflow_the_stack) {
+    EXPECT_TEXT(full_name(text("_Z1fIiEv%s", repeated("1AIRT_E", 900))),
+                text("void f<int>(%sA<int&>)", repeated("A<int&>, ", 899)));
+}
+
+Test(findings, a_rust_symbol_that_only_looks_dangerous_demangles) {
+    EXPECT_TEXT(full_name("_RNvCsDGzzzzzzzz_4demo3CFG"), "demo::CFG");
+}
+
+Test(findings, yaml_tag_directives_are_refused_before_they_cost_much) {
+    struct tc_output *many = new_buffer();
+    for (int i = 0; i < 500000; i++)
+        tc_output_format(many, "%%TAG !t%d! prefix\n", i);
+    const char *const directives[] = {text_of(many), "%TAG ! prefix\n"};
+    for (size_t i = 0; i < TC_COUNT(directives); i++) {
+        const char *log = text("%%YAML 1.1\n%s---\nrecords:\n", directives[i]);
+        EXPECT_FAILURE(convert_log(write_file(log, strlen(log)), "info"), TC_MALFORMED,
+                       "%TAG directives are not supported");
+    }
+}
+
+Test(findings, a_count_of_calls_does_not_wrap) {
+    EXPECT_FAILURE(convert_log("fixtures/fuzz/wrapping-count.profile", "info"), TC_LIMIT,
+                   "2^64 calls or more");
+}
+
+Test(findings, a_packed_index_cannot_list_a_chunk_twice) {
+    EXPECT_FAILURE(convert_log("fixtures/fuzz/repeating-index.packed", "info"), TC_MALFORMED,
+                   "the index does not describe the file");
+}
+
+/* Entries of all zeros: they name thread or function 0 over and over. */
+static void write_zero_chunk(struct tc_output *log, enum tc_chunk_type type, size_t size) {
+    struct tc_block_encoder *encoder;
+    struct tc_output *body = new_buffer();
+    void *zeros = calloc(size, 1);
+    require_ok(tc_block_encoder_create(&encoder, &last_error));
+    require_ok(tc_encode_section(encoder, zeros, size, body, &last_error));
+    const char *bytes = tc_output_text(body, &size);
+    uint8_t header[TC_CHUNK_HEADER_BYTES];
+    tc_chunk_header_store(
+        &(struct tc_chunk_header){.type = (uint16_t)type,
+                                  .size = (uint32_t)size,
+                                  .body_checksum = tc_chunk_checksum(bytes, size)},
+        header);
+    tc_output_bytes(log, header, sizeof header);
+    tc_output_bytes(log, bytes, size);
+    tc_block_encoder_destroy(encoder);
+    tc_output_destroy(body);
+    free(zeros);
+}
+
+static long peak_kilobytes(const char *log) {
+    return strtol(output_of("ASAN_OPTIONS=quarantine_size_mb=0 /usr/bin/time -f %%M "
+                            "trieconv info --quiet %s 2>&1 >/dev/null",
+                            log),
+                  NULL, 10);
+}
+
+Test(findings, packed_names_that_repeat_are_held_once) {
+    struct tc_output *log;
+    require_ok(tc_output_create_file("log", &log, &last_error));
+    tc_output_bytes(log, read_file("fixtures/packed/version1.packed").data, TC_PACKED_HEADER_BYTES);
+    write_zero_chunk(log, TC_CHUNK_THREADS, 7000000);
+    write_zero_chunk(log, TC_CHUNK_FUNCTIONS, 7000000);
+    require_ok(tc_output_finish(log, &last_error));
+    tc_output_destroy(log);
+    cr_assert_lt(peak_kilobytes("log") - peak_kilobytes("fixtures/packed/version1.packed"), 25000);
+}
