@@ -15,6 +15,9 @@ enum tc_backend_trait {
     TC_WRITES_RECORDS = 1 << 6, /* needs events, so inputs of sums are refused, as for a timeline */
     TC_WRITES_BINARY = 1 << 7,  /* unfit for a terminal */
     TC_DROPS_INSTANTS = 1 << 8, /* is given none, and the user is told */
+    /* Only ever sums its payloads by function, so a call may be added to any node of its function.
+     * That takes fewer of them. */
+    TC_POOLS_PAYLOADS = 1 << 9,
 };
 
 struct tc_backend {

@@ -93,6 +93,12 @@ TC_API enum tc_status tc_profile_create(const struct tc_trace *trace,
                                         const struct tc_backend *backend,
                                         const struct tc_options *options,
                                         struct tc_profile **profile, struct tc_error *err);
+/* tc_trace_open and tc_profile_create in one, which saves a pass over a basic-mode log. The profile
+ * owns the trace. */
+TC_API enum tc_status tc_profile_open(const struct tc_trace_options *sources,
+                                      const struct tc_backend *backend,
+                                      const struct tc_options *options, struct tc_profile **profile,
+                                      struct tc_error *err);
 TC_API void tc_profile_destroy(struct tc_profile *profile);
 
 /* Has the profile's backend write it. The caller then finishes the output. */

@@ -24,6 +24,7 @@ struct tc_node {
     uint64_t total_ns;      /* callees included */
     struct tc_node *first_child, *next_sibling;
     uint32_t depth; /* 0 at the root */
+    uint32_t hash;  /* the trie's own */
 };
 
 enum tc_step_kind { TC_STEP_BEGIN, TC_STEP_END, TC_STEP_INSTANT };

@@ -12,6 +12,7 @@ struct tc_work {
     unsigned jobs;
     tc_progress_fn *progress; /* or NULL */
     void *progress_context;
+    bool may_skim; /* see `is_skimmed` in read/log.h */
 };
 
 struct tc_progress {

@@ -14,3 +14,10 @@ enum tc_status tc_vector_grow(void *items_address, size_t *capacity, size_t want
     *capacity = grown;
     return TC_OK;
 }
+
+void *tc_allocate_table(size_t count, size_t item_size) {
+    void *table = reallocarray(NULL, count, item_size);
+    if (table != NULL)
+        explicit_bzero(table, count * item_size); /* compilers would turn memset into calloc */
+    return table;
+}

@@ -34,4 +34,8 @@
 enum tc_status tc_vector_grow(void *items_address, size_t *capacity, size_t wanted,
                               size_t item_size, struct tc_error *err);
 
+/* As calloc, for a table that is read before it is written. Its pages are touched now: the first
+ * write to one that has only been read would interrupt every other thread. */
+void *tc_allocate_table(size_t count, size_t item_size);
+
 #endif

@@ -4,7 +4,7 @@ static bool recognizes(const uint8_t *head, size_t size) {
     return tc_xray_header_recognizes(head, size, TC_XRAY_BASIC);
 }
 
-/* Takes function records of the cursor's thread while nothing else comes. */
+/* Takes function records of the cursor's thread while nothing else comes, and time goes on. */
 TC_INLINE void decode_run(struct tc_cursor *cursor, struct tc_batch *batch, bool big_endian) {
     const uint64_t key_mask = tc_basic_key_mask(&cursor->log->header);
     const uint64_t thread = tc_basic_thread_key(cursor->thread->id);
@@ -13,14 +13,21 @@ TC_INLINE void decode_run(struct tc_cursor *cursor, struct tc_batch *batch, bool
     const struct tc_event *end =
         event + tc_min(batch->limit - batch->count,
                        tc_window_available(&cursor->window) / TC_BASIC_RECORD_BYTES);
+    uint64_t ticks = cursor->ticks;
     for (; event < end && TC_LIKELY(tc_basic_is_function_of(bytes, thread, big_endian, key_mask));
-         bytes += TC_BASIC_RECORD_BYTES)
+         bytes += TC_BASIC_RECORD_BYTES) {
+        if (TC_UNLIKELY(tc_load64(bytes + 8, big_endian) < ticks))
+            break;
+        ticks = tc_load64(bytes + 8, big_endian);
         tc_basic_load_function(bytes, big_endian, event++);
+    }
+    cursor->ticks = ticks;
     cursor->window.next = bytes;
     batch->count = (size_t)(event - batch->events);
 }
 
-/* A segment may hold other threads' records, and damage, which the index has counted. */
+/* A segment may hold other threads' records, and damage, which the index has counted. In a skimmed
+ * log they show that it guessed wrong, and tc_profile_open starts over. */
 static enum tc_status decode(struct tc_cursor *cursor, struct tc_batch *batch,
                              struct tc_error *err) {
     const struct tc_xray_header *header = &cursor->log->header;
@@ -30,7 +37,12 @@ static enum tc_status decode(struct tc_cursor *cursor, struct tc_batch *batch,
         const struct tc_basic_record record =
             tc_basic_parse(window->next, header->big_endian, tc_basic_key_mask(header));
         const bool ours = record.thread == tc_basic_thread_key(cursor->thread->id);
+        const bool steps_back =
+            record.type == TC_BASIC_FUNCTION && record.event.ticks < cursor->ticks;
+        if (cursor->log->is_skimmed && (!ours || steps_back || record.type == TC_BASIC_DAMAGED))
+            return TC_FAIL(err, TC_MALFORMED, "the file changed while it was read");
         if (ours && record.type == TC_BASIC_FUNCTION) {
+            cursor->ticks = 0;
             if (header->big_endian)
                 decode_run(cursor, batch, true);
             else

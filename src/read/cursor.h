@@ -18,7 +18,7 @@ struct tc_cursor {
     const struct tc_log_thread *thread;
     size_t next_segment, end_segment;
     struct tc_window window; /* over the current segment */
-    uint64_t ticks;          /* these two are for formats that log changes only */
+    uint64_t ticks;          /* these two are the latest in the segment, for the reader */
     uint16_t cpu;
     bool at_gap;
     struct tc_time_window

@@ -1,8 +1,47 @@
 #include "read/fdr.h"
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 static bool recognizes(const uint8_t *head, size_t size) {
     return tc_xray_header_recognizes(head, size, TC_XRAY_FDR);
 }
+
+#ifdef __x86_64__
+typedef uint64_t four_words __attribute__((vector_size(32)));
+
+/* As the loop of decode_functions, for little-endian records, four at a time. Returns how many of
+ * `most` it took. */
+__attribute__((target("avx2"))) static size_t decode_fours(const uint8_t *bytes, size_t most,
+                                                           uint16_t cpu, uint64_t *now,
+                                                           struct tc_event *events) {
+    const uint64_t cpu_bits = htobe32((uint32_t)cpu << 8);
+    four_words ticks = {*now, *now, *now, *now};
+    size_t count = 0;
+    for (; count + 4 <= most; count += 4) {
+        four_words records;
+        memcpy(&records, bytes + count * TC_FDR_FUNCTION_BYTES, sizeof records);
+        const four_words functions = records & 0xfffffff0;
+        const four_words unsound = (records & 0x9) | (four_words)(functions == 0);
+        if (!_mm256_testz_si256((__m256i)unsound, (__m256i)unsound))
+            break;
+        const four_words words = functions << 28 | (records & 0x6) << 23 | cpu_bits;
+        four_words steps = records >> 32;
+        steps += (four_words)_mm256_slli_si256((__m256i)steps, 8);
+        steps += (four_words)_mm256_blend_epi32(_mm256_permute4x64_epi64((__m256i)steps, 0x55),
+                                                _mm256_setzero_si256(), 0x0f);
+        const four_words times = ticks + steps;
+        ticks += (four_words)_mm256_permute4x64_epi64((__m256i)steps, 0xff);
+        const __m256i even = _mm256_unpacklo_epi64((__m256i)words, (__m256i)times);
+        const __m256i odd = _mm256_unpackhi_epi64((__m256i)words, (__m256i)times);
+        _mm256_storeu_si256((void *)&events[count], _mm256_permute2x128_si256(even, odd, 0x20));
+        _mm256_storeu_si256((void *)&events[count + 2], _mm256_permute2x128_si256(even, odd, 0x31));
+    }
+    *now = ticks[0];
+    return count;
+}
+#endif
 
 /* Takes function records while nothing else comes. */
 TC_INLINE void decode_functions(struct tc_cursor *cursor, struct tc_batch *batch, bool big_endian) {
@@ -12,6 +51,13 @@ TC_INLINE void decode_functions(struct tc_cursor *cursor, struct tc_batch *batch
         next + tc_min(batch->limit - batch->count,
                       tc_window_available(&cursor->window) / TC_FDR_FUNCTION_BYTES);
     const uint16_t cpu = cursor->cpu;
+#ifdef __x86_64__
+    if (!big_endian && __builtin_cpu_supports("avx2")) {
+        const size_t count = decode_fours(bytes, (size_t)(end - next), cpu, &cursor->ticks, next);
+        bytes += count * TC_FDR_FUNCTION_BYTES;
+        next += count;
+    }
+#endif
     struct tc_event event = {.ticks = cursor->ticks};
     for (; next < end; bytes += TC_FDR_FUNCTION_BYTES) {
         if (TC_UNLIKELY(!tc_fdr_parse_function(tc_load32(bytes, big_endian), big_endian, &event)))

@@ -150,13 +150,30 @@ static enum tc_status choose_reader(void *context, const uint8_t *head, size_t s
     return tc_reader_choose(head, size, &log->reader, err);
 }
 
-static enum tc_status finish_index(struct tc_log *log, uint64_t given_hz, struct tc_error *err) {
-    tc_table_deinit(&log->thread_numbers);
-    TC_TRY(measure_threads(log, err));
+static void choose_clock(struct tc_log *log, uint64_t given_hz) {
     log->clock = tc_clock_choose(log->header.hz, log->measured_hz, given_hz, order_threads(log));
     if (log->sync_unix_ns != 0)
         tc_clock_synchronize(&log->clock, log->sync_ticks, log->sync_unix_ns);
+}
+
+static enum tc_status finish_index(struct tc_log *log, uint64_t given_hz, struct tc_error *err) {
+    const bool is_skimmed = log->is_skimmed;
+    tc_table_deinit(&log->thread_numbers);
+    log->is_skimmed = false; /* too early for a wrong guess to show */
+    TC_TRY(measure_threads(log, err));
+    log->is_skimmed = is_skimmed;
+    choose_clock(log, given_hz);
     return TC_OK;
+}
+
+static enum tc_status make_index(struct tc_log *log, const struct tc_work *work, uint64_t given_hz,
+                                 struct tc_error *err) {
+    TC_TRY(log->reader->index(log, work, err));
+    if (log->source != &log->input)
+        tc_input_close(&log->input);
+    if (log->input.cut_short && log->repairs.counts[TC_REPAIR_CUT_SHORT] == 0)
+        tc_repairs_note(&log->repairs, TC_REPAIR_CUT_SHORT, log->input.size);
+    return finish_index(log, given_hz, err);
 }
 
 enum tc_status tc_log_open(struct tc_log *log, const char *path, const char *name,
@@ -164,12 +181,19 @@ enum tc_status tc_log_open(struct tc_log *log, const char *path, const char *nam
                            struct tc_error *err) {
     *log = (struct tc_log){.name = name, .source = &log->input, .store = store};
     TC_TRY(tc_input_open(&log->input, path, choose_reader, log, work, err));
-    TC_TRY(log->reader->index(log, work, err));
-    if (log->source != &log->input)
-        tc_input_close(&log->input);
-    if (log->input.cut_short && log->repairs.counts[TC_REPAIR_CUT_SHORT] == 0)
-        tc_repairs_note(&log->repairs, TC_REPAIR_CUT_SHORT, log->input.size);
-    return finish_index(log, given_hz, err);
+    return make_index(log, work, given_hz, err);
+}
+
+enum tc_status tc_log_index_fully(struct tc_log *log, const struct tc_work *work, uint64_t given_hz,
+                                  struct tc_error *err) {
+    if (!log->is_skimmed) {
+        choose_clock(log, given_hz);
+        return TC_OK;
+    }
+    struct tc_work thorough = *work;
+    thorough.may_skim = false;
+    tc_log_forget_index(log);
+    return make_index(log, &thorough, given_hz, err);
 }
 
 enum tc_status tc_log_derive(struct tc_log *log, const char *name, struct tc_store *store,
@@ -181,11 +205,17 @@ enum tc_status tc_log_derive(struct tc_log *log, const char *name, struct tc_sto
     return finish_index(log, 0, err);
 }
 
-void tc_log_close(struct tc_log *log) {
-    for (size_t i = 0; i < log->threads.count; i++)
-        free(log->threads.items[i].segments.items);
-    free(log->threads.items);
+void tc_log_forget_index(struct tc_log *log) {
+    while (log->threads.count > 0)
+        free(log->threads.items[--log->threads.count].segments.items);
     tc_table_deinit(&log->thread_numbers);
+    log->repairs = (struct tc_repairs){0};
+    log->is_skimmed = false;
+}
+
+void tc_log_close(struct tc_log *log) {
+    tc_log_forget_index(log);
+    free(log->threads.items);
     tc_table_deinit(&log->own_names);
     tc_arena_deinit(&log->strings);
     tc_input_close(&log->input);

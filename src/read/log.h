@@ -68,6 +68,8 @@ struct tc_log {
     TC_VECTOR(struct tc_log_thread) threads; /* by pid and tid; each has an event */
     struct tc_table thread_numbers;
     struct tc_repairs repairs; /* those found by indexing */
+    /* The index is a guess from a few records. Decoding checks it, and fails where it is wrong. */
+    bool is_skimmed;
     struct tc_clock clock;
 };
 
@@ -75,6 +77,9 @@ struct tc_log {
 enum tc_status tc_log_open(struct tc_log *log, const char *path, const char *name,
                            struct tc_store *store, const struct tc_work *work, uint64_t given_hz,
                            struct tc_error *err);
+/* Indexes a skimmed log in full. Any log's clock is as it was when just opened. */
+enum tc_status tc_log_index_fully(struct tc_log *log, const struct tc_work *work, uint64_t given_hz,
+                                  struct tc_error *err);
 /* Gives a log its header and its threads' stored events. */
 typedef enum tc_status tc_fill_log_fn(struct tc_log *log, const void *context,
                                       struct tc_error *err);
@@ -88,6 +93,9 @@ void tc_log_set_aside(struct tc_log *log);
 /* For readers, while they index: finds or adds a thread, lent until the next call. */
 enum tc_status tc_log_thread(struct tc_log *log, struct tc_thread_id id,
                              struct tc_log_thread **thread, struct tc_error *err);
+
+/* Drops all that indexing has found. */
+void tc_log_forget_index(struct tc_log *log);
 
 /* Puts the bytes in the store, as the thread's next segment. */
 enum tc_status tc_log_store_segment(struct tc_log *log, struct tc_log_thread *thread,

@@ -105,7 +105,8 @@ static enum tc_status open_all(struct listing *self, struct tc_error *err) {
     self->each =
         count == 1
             ? trace->work
-            : (struct tc_work){.jobs = (unsigned)tc_max(trace->work.jobs / tc_max(count, 1), 1)};
+            : (struct tc_work){.jobs = (unsigned)tc_max(trace->work.jobs / tc_max(count, 1), 1),
+                               .may_skim = trace->work.may_skim};
     self->progress.total = count;
     const enum tc_status status =
         tc_pool_run(tc_min(trace->work.jobs, count), open_logs, self, err);

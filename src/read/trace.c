@@ -94,14 +94,40 @@ static enum tc_status finish(struct tc_trace *self, enum tc_status status, struc
     return status;
 }
 
-enum tc_status tc_trace_open(const struct tc_trace_options *options, struct tc_trace **trace,
-                             struct tc_error *err) {
+static enum tc_status open_trace(const struct tc_trace_options *options, bool may_skim,
+                                 struct tc_trace **trace, struct tc_error *err) {
     const struct tc_work work = {options->jobs != 0 ? options->jobs : tc_pool_cores(),
-                                 options->progress, options->progress_context};
+                                 options->progress, options->progress_context, may_skim};
     struct tc_trace *self;
     TC_TRY(create(work, &self, err));
     self->given_hz = options->frequency_hz;
     return finish(self, load(self, options, err), trace, err);
+}
+
+enum tc_status tc_trace_open(const struct tc_trace_options *options, struct tc_trace **trace,
+                             struct tc_error *err) {
+    return open_trace(options, false, trace, err);
+}
+
+enum tc_status tc_trace_skim(const struct tc_trace_options *options, struct tc_trace **trace,
+                             struct tc_error *err) {
+    return open_trace(options, true, trace, err);
+}
+
+bool tc_trace_is_skimmed(const struct tc_trace *trace) {
+    bool is_skimmed = false;
+    for (size_t i = 0; i < trace->logs.count; i++)
+        is_skimmed |= trace->logs.items[i].is_skimmed;
+    return is_skimmed;
+}
+
+enum tc_status tc_trace_index_fully(struct tc_trace *trace, struct tc_error *err) {
+    for (struct tc_log *log = trace->logs.items; log < trace->logs.items + trace->logs.count; log++)
+        if (tc_log_index_fully(log, &trace->work, trace->given_hz, err) != TC_OK)
+            return tc_error_prefix(err, "%s", log->name);
+    trace->threads.count = trace->bytes = trace->work_bytes = 0;
+    TC_TRY(align_clocks(trace, err));
+    return tc_trace_list_threads(trace, err);
 }
 
 enum tc_status tc_trace_derive(const struct tc_trace *parent, tc_fill_log_fn *fill,

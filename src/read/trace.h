@@ -30,6 +30,14 @@ struct tc_trace {
     struct tc_arena strings;
 };
 
+/* As tc_trace_open, but some logs may be skimmed. Nothing about the trace is then certain until all
+ * its events have been decoded without a failure. */
+enum tc_status tc_trace_skim(const struct tc_trace_options *options, struct tc_trace **trace,
+                             struct tc_error *err);
+bool tc_trace_is_skimmed(const struct tc_trace *trace);
+/* Makes it as tc_trace_open would have. */
+enum tc_status tc_trace_index_fully(struct tc_trace *trace, struct tc_error *err);
+
 /* A trace of one log that `fill` makes. It borrows from `parent`. */
 enum tc_status tc_trace_derive(const struct tc_trace *parent, tc_fill_log_fn *fill,
                                const void *context, struct tc_trace **trace, struct tc_error *err);

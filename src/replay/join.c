@@ -45,6 +45,7 @@ static enum tc_status reopen_calls(struct tc_replay *self, const struct tc_repla
         frame.mark += first_ending;
         TC_TRY(tc_trie_child(self->trie, tc_stack_top(&self->stack)->node, frame.function,
                              &frame.node, err));
+        frame.hash = frame.node->hash;
         TC_TRY(TC_PUSH(&self->stack.frames, frame, err));
     }
     if (self->plan.takes_notes)

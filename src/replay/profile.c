@@ -145,6 +145,26 @@ enum tc_status tc_profile_create(const struct tc_trace *trace, const struct tc_b
     return status;
 }
 
+/* The survey decodes every event, and so checks a skimmed index, unless it leaves threads out. */
+enum tc_status tc_profile_open(const struct tc_trace_options *sources,
+                               const struct tc_backend *backend, const struct tc_options *options,
+                               struct tc_profile **profile, struct tc_error *err) {
+    const bool takes_all = options == NULL || options->filter.threads.count == 0;
+    struct tc_trace *trace;
+    TC_TRY((takes_all ? tc_trace_skim : tc_trace_open)(sources, &trace, err));
+    enum tc_status status = tc_profile_create(trace, backend, options, profile, err);
+    if (status != TC_OK && status != TC_NOMEM && status != TC_IO && tc_trace_is_skimmed(trace)) {
+        status = tc_trace_index_fully(trace, err);
+        if (status == TC_OK)
+            status = tc_profile_create(trace, backend, options, profile, err);
+    }
+    if (status == TC_OK)
+        (*profile)->own_trace = trace;
+    else
+        tc_trace_close(trace);
+    return status;
+}
+
 void tc_profile_destroy(struct tc_profile *profile) {
     if (profile == NULL)
         return;
@@ -163,6 +183,7 @@ void tc_profile_destroy(struct tc_profile *profile) {
     free(profile->notices.items);
     tc_functions_deinit(&profile->functions);
     tc_arena_deinit(&profile->strings);
+    tc_trace_close(profile->own_trace);
     free(profile);
 }
 

@@ -22,6 +22,7 @@ struct tc_thread_report {
 
 struct tc_profile {
     const struct tc_trace *trace;
+    struct tc_trace *own_trace; /* the same, or NULL if that is borrowed */
     const struct tc_backend *backend;
     struct tc_options options;
     struct tc_sieve sieve;

@@ -4,7 +4,7 @@
 
 #include "base/bounds.h"
 
-enum pass { SURVEY, TIMELINE };
+enum pass { SURVEY, TIMELINE, TALLY /* a survey that `tallies` */ };
 
 enum tc_status tc_replay_create(const struct tc_replay_plan *plan, struct tc_replay **replay,
                                 struct tc_error *err) {
@@ -50,11 +50,12 @@ static uint64_t now_ns(const struct tc_replay *self) {
 
 TC_INLINE struct tc_step *put_begin(struct tc_step *steps, struct tc_step *next, enum pass pass,
                                     struct tc_frame *frame, struct tc_node *node, uint32_t function,
-                                    uint64_t ns) {
+                                    uint32_t hash, uint64_t ns) {
     frame->node = node;
+    frame->hash = hash;
     frame->start_ns = ns;
     frame->function = function;
-    if (pass == SURVEY)
+    if (pass != TIMELINE)
         return next;
     frame->mark = (uint32_t)(next - steps);
     *next = (struct tc_step){.node = node, .start_ns = ns, .kind = TC_STEP_BEGIN};
@@ -89,30 +90,39 @@ TC_INLINE const struct tc_event *replay_usual(struct tc_replay *self, struct tc_
     struct tc_frame *top = tc_stack_top(&self->stack);
     struct tc_step *first = steps->list.items;
     struct tc_step *next = first + steps->list.count;
+
     uint64_t now = self->now_ticks;
     const uint64_t longest_step =
         tc_min((clock.last_ticks - tc_min(now, clock.last_ticks)) / TC_BATCH_EVENTS, TC_WILD_TICKS);
     uint64_t tail_exits = 0;
     bool just_entered = self->just_entered;
+    const struct tc_event *const start = event;
     for (; event < end; event++) {
         const uint64_t ticks = event->ticks;
         if (TC_UNLIKELY(ticks - now > longest_step)) /* or is a step back */
             break;
         const uint64_t ns = tc_clock_ns(&clock, ticks);
         if (event->kind == TC_EVENT_ENTER) {
-            struct tc_node *node = *tc_slots_find(slots, top->node, event->function);
+            const uint32_t hash = tc_path_hash(top->hash, event->function);
+            struct tc_node *node = *tc_slots_find(slots, hash, top->node, event->function);
             if (TC_UNLIKELY(node == NULL))
                 break;
-            next = put_begin(first, next, pass, ++top, node, event->function, ns);
+            next = put_begin(first, next, pass, ++top, node, event->function, hash, ns);
             just_entered = true;
         } else {
-            if (TC_UNLIKELY(event->kind > TC_EVENT_TAIL_EXIT || top < floor ||
-                            top->function != event->function))
+            /* Two tests, or the compiler would compute all three before it branches. */
+            if (TC_UNLIKELY(event->kind > TC_EVENT_TAIL_EXIT))
                 break;
+            if (TC_UNLIKELY(top->function != event->function || top < floor))
+                break;
+            tail_exits += event->kind / TC_EVENT_TAIL_EXIT;
             if (pass == TIMELINE)
                 complete_begin(&first[top->mark], ns, false);
-            tail_exits += event->kind - TC_EVENT_EXIT;
-            next = put_end(next, top--, ns, false, just_entered);
+            if (pass == TALLY)
+                tc_node_tally(top->node, ns - top->start_ns);
+            else
+                next = put_end(next, top, ns, false, just_entered);
+            top--;
             just_entered = false;
         }
         now = ticks;
@@ -121,16 +131,29 @@ TC_INLINE const struct tc_event *replay_usual(struct tc_replay *self, struct tc_
     steps->list.count = (size_t)(next - first);
     self->now_ticks = now;
     self->repairs.counts[TC_REPAIR_TAIL_EXIT] += tail_exits;
-    self->just_entered = just_entered;
+    if (event > start)
+        self->just_entered = event[-1].kind == TC_EVENT_ENTER;
     return event;
 }
 
-/* Not inlined, so that the loop has the registers to itself. */
-__attribute__((noinline)) static const struct tc_event *
-replay_usual_events(struct tc_replay *self, struct tc_steps *steps, const struct tc_event *event,
-                    const struct tc_event *end) {
-    return pass_of(self) == SURVEY ? replay_usual(self, steps, event, end, SURVEY)
-                                   : replay_usual(self, steps, event, end, TIMELINE);
+/* Each loop is a function of its own, so that it has the registers to itself. */
+#define SPECIALIZE(name, pass)                                                                     \
+    __attribute__((noinline)) static const struct tc_event *name(                                  \
+        struct tc_replay *self, struct tc_steps *steps, const struct tc_event *event,              \
+        const struct tc_event *end) {                                                              \
+        return replay_usual(self, steps, event, end, pass);                                        \
+    }
+
+SPECIALIZE(survey_usual, SURVEY)
+SPECIALIZE(timeline_usual, TIMELINE)
+SPECIALIZE(tally_usual, TALLY)
+
+static const struct tc_event *replay_usual_events(struct tc_replay *self, struct tc_steps *steps,
+                                                  const struct tc_event *event,
+                                                  const struct tc_event *end) {
+    if (pass_of(self) == TIMELINE)
+        return timeline_usual(self, steps, event, end);
+    return (self->plan.tallies ? tally_usual : survey_usual)(self, steps, event, end);
 }
 
 static enum tc_status begin_call(struct tc_replay *self, struct tc_steps *steps, uint32_t function,
@@ -141,8 +164,9 @@ static enum tc_status begin_call(struct tc_replay *self, struct tc_steps *steps,
     struct tc_step *first = steps->list.items;
     const struct tc_step *next =
         put_begin(first, first + steps->list.count, pass_of(self), tc_stack_top(&self->stack), node,
-                  function, now_ns(self));
+                  function, node->hash, now_ns(self));
     steps->list.count = (size_t)(next - first);
+
     self->just_entered = true;
     return TC_OK;
 }
@@ -183,6 +207,7 @@ static enum tc_status end_older_call(struct tc_replay *self, struct tc_steps *st
                 self->just_entered);
     }
     root->node = self->trie->root;
+    root->hash = root->node->hash;
     self->just_entered = false;
     return TC_PUSH(&self->notes.older_calls, call, err);
 }

@@ -39,6 +39,7 @@ struct tc_replay_plan {
     const struct tc_tape *missing_exits; /* rule 7's */
     uint64_t first_event;                /* its number in the thread */
     bool takes_notes;
+    bool tallies;       /* a survey may add a call to its node at once, and yield no step */
     bool is_later_part; /* starts in mid-thread, to be joined to what came before */
 };
 

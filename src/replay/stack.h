@@ -14,12 +14,13 @@
 
 struct tc_frame {
     struct tc_node *node;
+    uint32_t function;
+    uint32_t mark; /* the lookahead's */
     union {
         uint64_t start_ns;
         uint64_t item; /* in an outline, its entry's number */
     };
-    uint32_t function;
-    uint32_t mark; /* the lookahead's */
+    uint32_t hash; /* the node's, at hand without a wait for the node */
 };
 
 /* All zero is ready for tc_stack_reset. */

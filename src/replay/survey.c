@@ -11,6 +11,7 @@
 
 enum {
     MAX_WORKERS = 16,
+    POOL_COUNT = 1 << 13,
     SUSPECT_DEPTH = 256,
     SUSPECT_DEPTH_BY_NODES = 1 << 24,
     LEAST_BYTES_PER_WORKER = 256 << 10
@@ -35,6 +36,11 @@ struct survey {
     uint64_t total_ns; /* bounds every sum of times that a backend can make */
 };
 
+struct pool {
+    struct tc_node *node;
+    uint32_t function, era;
+};
+
 struct worker {
     struct survey *survey;
     struct tc_profile *profile;
@@ -42,21 +48,32 @@ struct worker {
     struct tc_cursor cursor;
     struct tc_steps steps;
     struct tc_batch batch;
+    struct pool *pools; /* or NULL */
+    uint32_t era;       /* changes with the trie, which voids the pools */
 };
+
+/* For TC_POOLS_PAYLOADS: the node that takes the payloads of this one's function. */
+static struct tc_node *pool_of(const struct worker *worker, struct tc_node *node) {
+    struct pool *pool = &worker->pools[node->function % POOL_COUNT];
+    if (TC_UNLIKELY(pool->function != node->function || pool->era != worker->era))
+        *pool = (struct pool){node, node->function, worker->era};
+    return pool->node;
+}
 
 /* Empties the worker's steps into the nodes that they name. */
 static enum tc_status tally(struct worker *worker, const struct tc_part *part,
                             struct tc_error *err) {
     const struct tc_payload_ops *payload = worker->profile->backend->payload;
-    const struct tc_step *ends = worker->steps.list.items;
+    struct tc_step *ends = worker->steps.list.items;
     const size_t count = tc_clip_steps(tc_profile_window(worker->profile, part->thread->log),
                                        worker->steps.list.items, worker->steps.list.count);
     for (size_t i = 0; i < count; i++) {
         struct tc_node *node = ends[i].node;
-        node->calls++;
-        node->total_ns += ends[i].duration_ns;
+        tc_node_tally(node, ends[i].duration_ns);
         if (TC_UNLIKELY(ends[i].partial))
             node->partial_calls++;
+        if (worker->pools != NULL)
+            ends[i].node = pool_of(worker, node);
     }
     tc_steps_clear(&worker->steps);
     return payload != NULL ? payload->add(ends, count, err) : TC_OK;
@@ -113,6 +130,7 @@ static enum tc_status end_stretch(struct worker *worker, const struct tc_part *p
         return TC_OK;
     TC_TRY(tc_replay_end_stretch(replay, &worker->steps, err));
     TC_TRY(tally(worker, part, err));
+    worker->era++;
     return merge_into_profile(worker, part, replay->trie, err);
 }
 
@@ -181,6 +199,7 @@ static enum tc_status replay_part(struct worker *worker, const struct tc_part *p
                                   struct tc_replay *replay, struct tc_error *err) {
     struct tc_batch *batch = &worker->batch;
     atomic_bool *is_suspect = &outcome_of(worker, part)->first->is_suspect;
+    worker->era++;
     tc_part_start_cursor(part, &worker->profile->options.filter,
                          &tc_report_of(worker->profile, part->thread)->missing_exits,
                          &worker->cursor);
@@ -233,6 +252,8 @@ static enum tc_status create_replay(const struct worker *worker, const struct tc
                                             &tc_report_of(profile, part->thread)->missing_exits,
                                         .first_event = part->first_event,
                                         .takes_notes = tc_profile_has_timeline(profile),
+                                        .tallies = profile->backend->payload == NULL &&
+                                                   !tc_filter_has_window(&profile->options.filter),
                                         .is_later_part = !tc_part_is_first(part)};
     return tc_replay_create(&plan, replay, err);
 }
@@ -258,6 +279,7 @@ static enum tc_status join_parts(struct worker *worker, const struct tc_part *pa
 /* Rule 7 leaves a suspect thread to the second round. */
 static enum tc_status finish_thread(struct worker *worker, struct tc_part *part,
                                     struct outcome *first, struct tc_error *err) {
+    worker->era++;
     TC_TRY(join_parts(worker, part, first, err));
     bool is_suspect = first->is_suspect;
     if (!is_suspect && worker->survey->may_infer)
@@ -286,16 +308,28 @@ static enum tc_status survey_part(struct worker *worker, struct tc_part *part,
     return finish_thread(worker, part - (outcome - outcome->first), outcome->first, err);
 }
 
+/* Some filters show a function on one stack and not on another. */
+static bool pools_payloads(const struct tc_profile *profile) {
+    const struct tc_filter *filter = &profile->options.filter;
+    return (profile->backend->traits & TC_POOLS_PAYLOADS) != 0 && filter->focus.count == 0 &&
+           filter->max_depth == 0;
+}
+
 static enum tc_status run_worker(struct tc_pool *pool, void *context, struct tc_error *err) {
     struct survey *survey = context;
     struct worker worker = {.survey = survey, .profile = survey->profile, .pool = pool};
     enum tc_status status = TC_OK;
+    if (pools_payloads(survey->profile)) {
+        worker.pools = tc_allocate_table(POOL_COUNT, sizeof *worker.pools);
+        status = worker.pools == NULL ? TC_FAIL_NOMEM(err) : TC_OK;
+    }
     for (size_t i; status == TC_OK && tc_pool_draw(pool, survey->queued, &i);)
         if (survey_part(&worker, survey->queue[i], err) != TC_OK)
             status = tc_error_prefix(err, "%s", survey->queue[i]->thread->log->name);
     tc_cursor_deinit(&worker.cursor);
     tc_steps_deinit(&worker.steps);
     tc_batch_deinit(&worker.batch);
+    free(worker.pools);
     return status;
 }
 

@@ -10,23 +10,24 @@ enum { FIRST_SLOT_COUNT = 16, SLOTS_PER_NODE = 4 };
 
 _Static_assert(sizeof(struct tc_node) % alignof(max_align_t) == 0, "a payload follows each node");
 
-static void fill_slots(struct tc_trie *trie) {
-    for (struct tc_walk walk = tc_walk_start(trie); tc_walk_next(&walk);)
-        if (!walk.leaving)
-            *tc_slots_find(trie->slots, walk.node->parent, walk.node->function) =
-                (struct tc_node *)walk.node;
+static void put_in_slot(const struct tc_trie *trie, struct tc_node *node) {
+    size_t i = node->hash;
+    while (trie->slots.nodes[i & trie->slots.mask] != NULL)
+        i++;
+    trie->slots.nodes[i & trie->slots.mask] = node;
 }
 
 static enum tc_status grow_slots(struct tc_trie *trie, struct tc_error *err) {
     const struct tc_slots old = trie->slots;
     const size_t count = old.nodes != NULL ? 2 * (old.mask + 1) : FIRST_SLOT_COUNT;
-    struct tc_node **nodes = calloc(count, sizeof(struct tc_node *));
+    struct tc_node **nodes = tc_allocate_table(count, sizeof(struct tc_node *));
     if (nodes == NULL)
         return TC_FAIL_NOMEM(err);
     trie->slots = (struct tc_slots){nodes, count - 1};
+    for (size_t i = 0; old.nodes != NULL && i <= old.mask; i++)
+        if (old.nodes[i] != NULL)
+            put_in_slot(trie, old.nodes[i]);
     free(old.nodes);
-    if (trie->root != NULL)
-        fill_slots(trie);
     return TC_OK;
 }
 
@@ -51,7 +52,8 @@ static void attach(struct tc_trie *trie, struct tc_node *node, struct tc_node *p
     node->depth = parent->depth + 1;
     node->next_sibling = parent->first_child;
     parent->first_child = node;
-    *tc_slots_find(trie->slots, parent, function) = node;
+    node->hash = tc_path_hash(parent->hash, function);
+    put_in_slot(trie, node);
 }
 
 enum tc_status tc_trie_create(const struct tc_payload_ops *payload, struct tc_trie **trie,
@@ -104,6 +106,9 @@ enum tc_status tc_trie_child(struct tc_trie *trie, struct tc_node *parent, uint3
 enum tc_status tc_trie_reroot(struct tc_trie *trie, uint32_t function, struct tc_error *err) {
     struct tc_node *root;
     TC_TRY(new_node(trie, &root, err));
+    /* The hash that leads to the old root's, so that its callees keep theirs. */
+    const uint32_t hash = trie->root->hash;
+    root->hash = (hash << 16 | hash >> 16) * TC_PATH_FACTOR_INVERSE - function;
     attach(trie, trie->root, root, function);
     trie->root = root;
     return TC_OK;
@@ -132,18 +137,20 @@ enum tc_status tc_trie_normalize(struct tc_trie *trie, const uint32_t *renumbere
     struct tc_node **children = reallocarray(NULL, trie->node_count, sizeof(struct tc_node *));
     if (children == NULL)
         return TC_FAIL_NOMEM(err);
+    memset(trie->slots.nodes, 0, (trie->slots.mask + 1) * sizeof(struct tc_node *));
     order_children(trie->root, renumbered, children);
     uint32_t index = 0;
     for (struct tc_walk walk = tc_walk_start(trie); tc_walk_next(&walk);) {
         struct tc_node *node = (struct tc_node *)walk.node;
         if (!walk.leaving) {
             node->index = ++index;
+            node->hash = tc_path_hash(node->parent->hash, node->function);
+            put_in_slot(trie, node);
             order_children(node, renumbered, children);
         }
     }
     free(children);
-    memset(trie->slots.nodes, 0, (trie->slots.mask + 1) * sizeof(struct tc_node *));
-    fill_slots(trie);
+
     return TC_OK;
 }
 

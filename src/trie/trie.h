@@ -20,13 +20,23 @@ struct tc_trie {
     struct tc_arena arena;
 };
 
+#define TC_PATH_FACTOR UINT32_C(0x9e3779b1)
+#define TC_PATH_FACTOR_INVERSE UINT32_C(0x0e8b2f51) /* modulo 2 to the 32 */
+
+/* A node's hash follows from its path alone, so a replay knows the next slot before it has the
+ * node. */
+TC_INLINE uint32_t tc_path_hash(uint32_t parent_hash, uint32_t function) {
+    const uint32_t product = (parent_hash + function) * TC_PATH_FACTOR;
+    return product << 16 | product >> 16;
+}
+
 /* The slot that holds the child, or the empty one where it belongs. */
-TC_INLINE struct tc_node **tc_slots_find(struct tc_slots slots, const struct tc_node *parent,
-                                         uint32_t function) {
-    const uint64_t key = (uintptr_t)parent + function * UINT64_C(0xd6e8feb86659fd93);
-    for (size_t i = (size_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> 36);; i++) {
+TC_INLINE struct tc_node **tc_slots_find(struct tc_slots slots, uint32_t hash,
+                                         const struct tc_node *parent, uint32_t function) {
+    for (size_t i = hash;; i++) {
         struct tc_node **slot = &slots.nodes[i & slots.mask];
-        if (*slot == NULL || TC_LIKELY((*slot)->parent == parent && (*slot)->function == function))
+        if (TC_UNLIKELY(*slot == NULL) ||
+            TC_LIKELY((*slot)->parent == parent && (*slot)->function == function))
             return slot;
     }
 }
@@ -34,7 +44,12 @@ TC_INLINE struct tc_node **tc_slots_find(struct tc_slots slots, const struct tc_
 /* NULL if there is no such child. */
 TC_INLINE struct tc_node *tc_trie_find(const struct tc_trie *trie, const struct tc_node *parent,
                                        uint32_t function) {
-    return *tc_slots_find(trie->slots, parent, function);
+    return *tc_slots_find(trie->slots, tc_path_hash(parent->hash, function), parent, function);
+}
+
+TC_INLINE void tc_node_tally(struct tc_node *node, uint64_t duration_ns) {
+    node->calls++;
+    node->total_ns += duration_ns;
 }
 
 /* Makes the root a node of `function`, under a new root. Depths are stale from then on. */

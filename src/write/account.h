@@ -5,7 +5,9 @@
 #include "stats/slowest.h"
 #include "write/backends.h"
 
-enum { TC_ACCOUNT_TRAITS = TC_OFFERS_THREADS | TC_KEEPS_IDS | TC_WANTS_LOCATIONS };
+enum {
+    TC_ACCOUNT_TRAITS = TC_POOLS_PAYLOADS | TC_OFFERS_THREADS | TC_KEEPS_IDS | TC_WANTS_LOCATIONS
+};
 
 struct tc_account {
     const struct tc_profile *profile;

@@ -21,16 +21,15 @@ int main(int argc, char **argv) {
                                              .map_count = argc > 3};
     const struct tc_options options = {.merge_threads = true};
     struct tc_error err;
-    struct tc_trace *trace = NULL;
+
     struct tc_profile *profile = NULL;
     struct tc_output *out = NULL;
     const bool done =
         tc_output_create_file("/dev/null", &out, &err) == TC_OK &&
-        tc_trace_open(&sources, &trace, &err) == TC_OK &&
-        tc_profile_create(trace, tc_backend_find(argv[1]), &options, &profile, &err) == TC_OK &&
+        tc_profile_open(&sources, tc_backend_find(argv[1]), &options, &profile, &err) == TC_OK &&
         tc_profile_write(profile, out, &err) == TC_OK && tc_output_finish(out, &err) == TC_OK;
     tc_profile_destroy(profile);
-    tc_trace_close(trace);
+
     tc_output_destroy(out);
     if (done)
         printf("%.6f\n", seconds_now() - start);

@@ -1,0 +1,113 @@
+#include "read/basic_runs.h"
+
+enum { SKIMMED_FLUSHES = 64 };
+
+void tc_scanner_deinit(struct tc_scanner *scanner) {
+    tc_window_deinit(&scanner->window);
+    free(scanner->runs.items);
+}
+
+/* Returns the end of the run's function records that start at `bytes`. */
+TC_INLINE const uint8_t *extend_run(const uint8_t *bytes, const uint8_t *end, struct tc_run *run,
+                                    bool big_endian, uint64_t key_mask) {
+    const uint64_t thread = run->thread;
+    uint64_t ticks = run->last_ticks;
+    for (; bytes < end; bytes += TC_BASIC_RECORD_BYTES) {
+        const uint64_t next = tc_load64(bytes + 8, big_endian);
+        if (TC_UNLIKELY(!tc_basic_is_function_of(bytes, thread, big_endian, key_mask) ||
+                        next < ticks))
+            break;
+        ticks = next;
+    }
+    run->last_ticks = ticks;
+    return bytes;
+}
+
+static bool continues(const struct tc_run *last, const struct tc_run *run) {
+    return last->kind == run->kind && last->thread == run->thread &&
+           (run->starts_with_argument || run->first_ticks >= last->last_ticks);
+}
+
+static enum tc_status scan_run(struct tc_scanner *scanner, const struct tc_xray_header *header,
+                               struct tc_error *err) {
+    struct tc_window *window = &scanner->window;
+    TC_TRY(tc_window_want(window, TC_BASIC_RECORD_BYTES, err));
+    const uint64_t key_mask = tc_basic_key_mask(header);
+    const uint8_t *first = window->next;
+    const struct tc_basic_record record = tc_basic_parse(first, header->big_endian, key_mask);
+    const uint64_t ticks = record.type == TC_BASIC_FUNCTION ? record.event.ticks : 0;
+    struct tc_run start = {TC_RUN_OF_RECORDS,
+                           0,
+                           tc_window_offset(window),
+                           record.thread,
+                           ticks,
+                           ticks,
+                           record.type == TC_BASIC_ARGUMENT};
+    if (record.type == TC_BASIC_DAMAGED) {
+        bool is_header;
+        TC_TRY(tc_xray_header_check_appended(header, first, start.offset, &is_header, err));
+        start.kind = is_header ? TC_RUN_OF_HEADERS : TC_RUN_OF_DAMAGE;
+    }
+    if (scanner->runs.count == 0 ||
+        !continues(&scanner->runs.items[scanner->runs.count - 1], &start))
+        TC_TRY(TC_PUSH(&scanner->runs, start, err));
+    struct tc_run *run = &scanner->runs.items[scanner->runs.count - 1];
+    run->last_ticks = tc_max(run->last_ticks, ticks);
+    window->next += TC_BASIC_RECORD_BYTES;
+    if (run->kind == TC_RUN_OF_RECORDS)
+        window->next = header->big_endian
+                           ? extend_run(window->next, window->end, run, true, key_mask)
+                           : extend_run(window->next, window->end, run, false, key_mask);
+    run->size += (uint32_t)(window->next - first);
+    return TC_OK;
+}
+
+enum tc_status tc_scanner_read(struct tc_scanner *scanner, const struct tc_log *log,
+                               uint64_t offset, uint64_t size, struct tc_error *err) {
+    tc_window_seek(&scanner->window, &log->input, offset, size);
+    scanner->runs.count = 0;
+    while (tc_window_remaining(&scanner->window) > 0)
+        TC_TRY(scan_run(scanner, &log->header, err));
+    return TC_OK;
+}
+
+static struct tc_basic_record parse(const struct tc_log *log, const uint8_t *bytes) {
+    return tc_basic_parse(bytes, log->header.big_endian, tc_basic_key_mask(&log->header));
+}
+
+/* One read gives a flush's last record, and the next one's first. */
+static enum tc_status guess_flushes(struct tc_scanner *scanner, const struct tc_log *log,
+                                    uint64_t *offset, uint64_t end, struct tc_error *err) {
+    uint8_t seam[2][TC_BASIC_RECORD_BYTES];
+    TC_TRY(tc_input_read(&log->input, *offset, seam[1], sizeof seam[1], err));
+    for (; scanner->runs.count < SKIMMED_FLUSHES && end - *offset > TC_FLUSH_BYTES;
+         *offset += TC_FLUSH_BYTES) {
+        const struct tc_basic_record first = parse(log, seam[1]);
+        TC_TRY(tc_input_read(&log->input, *offset + TC_FLUSH_BYTES - sizeof seam[0], seam,
+                             sizeof seam, err));
+        const struct tc_basic_record last = parse(log, seam[0]);
+        if (first.type != TC_BASIC_FUNCTION || last.type != TC_BASIC_FUNCTION ||
+            first.thread != last.thread || first.event.ticks > last.event.ticks)
+            break;
+        const struct tc_run run = {TC_RUN_OF_RECORDS, TC_FLUSH_BYTES,   *offset, first.thread,
+                                   first.event.ticks, last.event.ticks, false};
+        TC_TRY(TC_PUSH(&scanner->runs, run, err));
+    }
+    return TC_OK;
+}
+
+enum tc_status tc_scanner_skim(struct tc_scanner *scanner, const struct tc_log *log,
+                               uint64_t *offset, uint64_t end, uint64_t *read_bytes,
+                               struct tc_error *err) {
+    scanner->runs.count = 0;
+    TC_TRY(guess_flushes(scanner, log, offset, end, err));
+    if (scanner->runs.count > 0)
+        return TC_OK;
+    const uint64_t size = tc_min(TC_FLUSH_BYTES, end - *offset);
+    TC_TRY(tc_scanner_read(scanner, log, *offset, size, err));
+    *read_bytes += size;
+    /* A thread that ends flushes less, so the next flush starts where the last run does. */
+    *offset = scanner->runs.count > 1 ? scanner->runs.items[--scanner->runs.count].offset
+                                      : *offset + size;
+    return TC_OK;
+}
