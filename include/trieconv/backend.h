@@ -18,6 +18,8 @@ enum tc_backend_trait {
     /* Only ever sums its payloads by function, so a call may be added to any node of its function.
      * That takes fewer of them. */
     TC_POOLS_PAYLOADS = 1 << 9,
+    /* Its payloads may miss calls unless a granularity or size is set, which is quicker. */
+    TC_PAYLOADS_FOR_GRANULARITY = 1 << 10,
 };
 
 struct tc_backend {

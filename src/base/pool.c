@@ -6,6 +6,7 @@
 enum {
     MAX_WORKERS = 64,
     /* A turn usually comes within microseconds, sooner than a sleeping thread would wake. */
+    LOOKS_BEFORE_YIELD = 4000,
     YIELDS_BEFORE_SLEEP = 400,
 };
 
@@ -14,6 +15,7 @@ struct tc_pool {
     void *context;
     atomic_size_t next_ticket;
     atomic_bool failed;
+    atomic_size_t sleepers;
     struct tc_error *first_error;
     pthread_mutex_t shared, sleeping;
     pthread_cond_t changed;
@@ -69,12 +71,16 @@ static bool must_wait(const struct tc_pool *pool, const struct tc_turn *turn, si
 }
 
 bool tc_pool_await(struct tc_pool *pool, const struct tc_turn *turn, size_t ticket) {
+    for (int i = 0; i < LOOKS_BEFORE_YIELD && must_wait(pool, turn, ticket); i++)
+        continue;
     for (int i = 0; i < YIELDS_BEFORE_SLEEP && must_wait(pool, turn, ticket); i++)
         sched_yield();
     if (must_wait(pool, turn, ticket)) {
         pthread_mutex_lock(&pool->sleeping);
+        pool->sleepers++;
         while (must_wait(pool, turn, ticket))
             pthread_cond_wait(&pool->changed, &pool->sleeping);
+        pool->sleepers--;
         pthread_mutex_unlock(&pool->sleeping);
     }
     return !pool->failed;
@@ -82,7 +88,8 @@ bool tc_pool_await(struct tc_pool *pool, const struct tc_turn *turn, size_t tick
 
 void tc_pool_pass(struct tc_pool *pool, struct tc_turn *turn) {
     turn->ticket++;
-    wake_all(pool);
+    if (pool->sleepers > 0)
+        wake_all(pool);
 }
 
 void tc_pool_lock(struct tc_pool *pool) {

@@ -1,5 +1,5 @@
-/* Hands the runs of a basic-mode log to its threads, in file order. A plain log can be skimmed.
- * Otherwise workers read blocks of the file at once, and take turns to hand over their runs. */
+/* Indexes a basic-mode log. Workers scan blocks of the file at once, then take turns to hand their
+ * runs to the threads in file order. */
 #include "base/pool.h"
 #include "read/basic_runs.h"
 
@@ -10,7 +10,7 @@ enum {
     JOIN_BYTES = 4096,
     /* The index may have this many segments, and one more for each half buffer of the log. */
     FREE_SEGMENTS = 1 << 19,
-    FREELY_READ_BYTES = 1 << 20, /* by a skim, and an eighth of what it has passed */
+    LEAST_SKIMMED_BYTES = 1 << 20,
     LEAST_TICKS_PER_RECORD = 8,
     MAX_RESTARTS = 1 << 17, /* more than this come from skewed clocks, not from forks */
 };
@@ -19,6 +19,7 @@ struct index {
     struct tc_log *log;
     uint64_t end; /* of the whole records */
     size_t block_count;
+    uint32_t stride; /* 0 unless it skims */
     struct tc_progress progress;
     struct tc_turn turn;
     /* The rest belongs to the worker whose turn it is. */
@@ -54,7 +55,7 @@ static bool try_to_join(const struct index *index, struct tc_log_thread *thread,
                         const struct tc_run *run) {
     struct tc_segment *last = &thread->segments.items[thread->segments.count - 1];
     const uint64_t size = run->offset + run->size - last->offset;
-    const bool is_near = size - last->size - run->size <= (index->log->is_skimmed ? 0 : JOIN_BYTES);
+    const bool is_near = size - last->size - run->size <= (index->stride != 0 ? 0 : JOIN_BYTES);
     const bool index_is_full =
         index->segment_count > FREE_SEGMENTS + 2 * run->offset / TC_FLUSH_BYTES;
     /* Work is divided between segments, so they stay small, but never part a call from its
@@ -99,6 +100,14 @@ static bool is_torn(const struct index *index, const struct tc_run *run,
            tc_table_find(&index->log->thread_numbers, &id, sizeof id) == NULL;
 }
 
+/* Repairs need every record, and runs that are short need joining. */
+static bool is_fit_to_skim(const struct index *index) {
+    return index->restarts.count == 0 && index->log_start == 0 &&
+           index->log->repairs.counts[TC_REPAIR_DAMAGE] == 0 &&
+           index->segment_count <=
+               2 * (index->previous.offset + LEAST_SKIMMED_BYTES) / TC_FLUSH_BYTES;
+}
+
 static enum tc_status take_runs(struct index *index, const struct tc_scanner *scanner,
                                 struct tc_error *err) {
     for (size_t i = 0; i < scanner->runs.count; i++) {
@@ -112,7 +121,9 @@ static enum tc_status take_runs(struct index *index, const struct tc_scanner *sc
             TC_TRY(take_records(index, run, err));
         index->previous = *run;
     }
-    return TC_OK;
+    return index->stride == 0 || is_fit_to_skim(index)
+               ? TC_OK
+               : TC_FAIL(err, TC_MALFORMED, "not fit to skim");
 }
 
 static enum tc_status scan_blocks(struct tc_pool *pool, void *context, struct tc_error *err) {
@@ -121,8 +132,8 @@ static enum tc_status scan_blocks(struct tc_pool *pool, void *context, struct tc
     enum tc_status status = TC_OK;
     for (size_t block; status == TC_OK && tc_pool_draw(pool, index->block_count, &block);) {
         const uint64_t offset = TC_XRAY_HEADER_BYTES + (uint64_t)block * BLOCK_BYTES;
-        status = tc_scanner_read(&scanner, index->log, offset,
-                                 tc_min(BLOCK_BYTES, index->end - offset), err);
+        status = tc_scanner_scan(&scanner, index->log, offset,
+                                 tc_min(BLOCK_BYTES, index->end - offset), index->stride, err);
         if (!tc_pool_await(pool, &index->turn, block))
             break;
         if (status == TC_OK)
@@ -135,38 +146,20 @@ static enum tc_status scan_blocks(struct tc_pool *pool, void *context, struct tc
     return status;
 }
 
-/* Gives up, and clears `is_skimmed`, on a log that needs repairs or has few whole flushes. */
-static enum tc_status skim(struct index *index, struct tc_error *err) {
-    struct tc_log *log = index->log;
-    struct tc_scanner scanner = {0};
-    enum tc_status status = TC_OK;
-    log->is_skimmed = true;
-    for (uint64_t offset = TC_XRAY_HEADER_BYTES, read_bytes = 0;
-         status == TC_OK && log->is_skimmed && offset < index->end;) {
-        status = tc_scanner_skim(&scanner, log, &offset, index->end, &read_bytes, err);
-        if (status == TC_OK)
-            status = take_runs(index, &scanner, err);
-        log->is_skimmed = index->restarts.count == 0 && index->log_start == 0 &&
-                          log->repairs.counts[TC_REPAIR_DAMAGE] == 0 &&
-                          read_bytes <= FREELY_READ_BYTES + offset / 8;
-    }
-    tc_scanner_deinit(&scanner);
-    free(index->restarts.items);
-    return status;
-}
-
-static enum tc_status read_all(struct index *index, const struct tc_work *work,
-                               struct tc_error *err) {
-    index->block_count = (index->end - TC_XRAY_HEADER_BYTES + BLOCK_BYTES - 1) / BLOCK_BYTES;
-    index->progress.work = work;
-    index->progress.total = index->block_count;
-    const size_t workers = tc_min(tc_min(work->jobs, MAX_WORKERS), index->block_count);
-    enum tc_status status = tc_pool_run(workers, scan_blocks, index, err);
-    tc_progress_end(&index->progress);
+static enum tc_status scan_log(struct tc_log *log, const struct tc_work *work, uint64_t end,
+                               uint32_t stride, struct tc_error *err) {
+    const size_t block_count = (end - TC_XRAY_HEADER_BYTES + BLOCK_BYTES - 1) / BLOCK_BYTES;
+    struct index index = {.log = log,
+                          .end = end,
+                          .block_count = block_count,
+                          .stride = stride,
+                          .progress = {.work = work, .stage = "indexing", .total = block_count}};
+    const size_t workers = tc_min(tc_min(work->jobs, MAX_WORKERS), block_count);
+    enum tc_status status = tc_pool_run(workers, scan_blocks, &index, err);
+    tc_progress_end(&index.progress);
     if (status == TC_OK)
-        status = tc_basic_drop_forked_repeats(index->log, index->restarts.items,
-                                              index->restarts.count, err);
-    free(index->restarts.items);
+        status = tc_basic_drop_forked_repeats(log, index.restarts.items, index.restarts.count, err);
+    free(index.restarts.items);
     return status;
 }
 
@@ -174,12 +167,17 @@ enum tc_status tc_basic_index(struct tc_log *log, const struct tc_work *work,
                               struct tc_error *err) {
     TC_TRY(tc_xray_header_read(&log->input, TC_BASIC_VERSION, &log->header, err));
     const uint64_t end = log->input.size - log->input.size % TC_BASIC_RECORD_BYTES;
-    if (work->may_skim && end > FREELY_READ_BYTES)
-        TC_TRY(skim(&(struct index){.log = log, .end = end}, err));
+    if (work->may_skim && end > LEAST_SKIMMED_BYTES) {
+        uint32_t stride;
+        TC_TRY(tc_scanner_choose_stride(log, end, &stride, err));
+        const enum tc_status status = scan_log(log, work, end, stride, err);
+        if (status != TC_OK && status != TC_MALFORMED)
+            return status;
+        log->is_skimmed = status == TC_OK;
+    }
     if (!log->is_skimmed) {
         tc_log_forget_index(log);
-        TC_TRY(read_all(&(struct index){.log = log, .end = end, .progress.stage = "indexing"}, work,
-                        err));
+        TC_TRY(scan_log(log, work, end, 0, err));
     }
     if (end < log->input.size)
         tc_repairs_note(&log->repairs, TC_REPAIR_CUT_SHORT, end);

@@ -1,6 +1,11 @@
 #include "read/basic_runs.h"
 
-enum { SKIMMED_FLUSHES = 64 };
+enum {
+    SAMPLED_RECORDS = 64,
+    LONE_THREAD_FLUSHES = 16,
+    /* Threads that end with the program leave short flushes here. */
+    TAIL_BYTES = 4 * TC_FLUSH_BYTES
+};
 
 void tc_scanner_deinit(struct tc_scanner *scanner) {
     tc_window_deinit(&scanner->window);
@@ -62,10 +67,9 @@ static enum tc_status scan_run(struct tc_scanner *scanner, const struct tc_xray_
     return TC_OK;
 }
 
-enum tc_status tc_scanner_read(struct tc_scanner *scanner, const struct tc_log *log,
-                               uint64_t offset, uint64_t size, struct tc_error *err) {
+static enum tc_status read_range(struct tc_scanner *scanner, const struct tc_log *log,
+                                 uint64_t offset, uint64_t size, struct tc_error *err) {
     tc_window_seek(&scanner->window, &log->input, offset, size);
-    scanner->runs.count = 0;
     while (tc_window_remaining(&scanner->window) > 0)
         TC_TRY(scan_run(scanner, &log->header, err));
     return TC_OK;
@@ -75,39 +79,62 @@ static struct tc_basic_record parse(const struct tc_log *log, const uint8_t *byt
     return tc_basic_parse(bytes, log->header.big_endian, tc_basic_key_mask(&log->header));
 }
 
-/* One read gives a flush's last record, and the next one's first. */
-static enum tc_status guess_flushes(struct tc_scanner *scanner, const struct tc_log *log,
-                                    uint64_t *offset, uint64_t end, struct tc_error *err) {
+/* Advances `*offset`. One read gives a stride's last record, and the next one's first. */
+static enum tc_status guess_runs(struct tc_scanner *scanner, const struct tc_log *log,
+                                 uint64_t *offset, uint64_t end, uint32_t stride,
+                                 struct tc_error *err) {
     uint8_t seam[2][TC_BASIC_RECORD_BYTES];
     TC_TRY(tc_input_read(&log->input, *offset, seam[1], sizeof seam[1], err));
-    for (; scanner->runs.count < SKIMMED_FLUSHES && end - *offset > TC_FLUSH_BYTES;
-         *offset += TC_FLUSH_BYTES) {
+    while (*offset < end) {
+        const uint32_t size = (uint32_t)tc_min(stride, end - *offset);
+        if (*offset + size + TAIL_BYTES > log->input.size)
+            break;
         const struct tc_basic_record first = parse(log, seam[1]);
-        TC_TRY(tc_input_read(&log->input, *offset + TC_FLUSH_BYTES - sizeof seam[0], seam,
-                             sizeof seam, err));
+        TC_TRY(tc_input_read(&log->input, *offset + size - sizeof seam[0], seam, sizeof seam, err));
         const struct tc_basic_record last = parse(log, seam[0]);
         if (first.type != TC_BASIC_FUNCTION || last.type != TC_BASIC_FUNCTION ||
             first.thread != last.thread || first.event.ticks > last.event.ticks)
             break;
-        const struct tc_run run = {TC_RUN_OF_RECORDS, TC_FLUSH_BYTES,   *offset, first.thread,
-                                   first.event.ticks, last.event.ticks, false};
+        const struct tc_run run = {
+            TC_RUN_OF_RECORDS, size, *offset, first.thread, first.event.ticks,
+            last.event.ticks,  false};
         TC_TRY(TC_PUSH(&scanner->runs, run, err));
+        *offset += size;
     }
     return TC_OK;
 }
 
-enum tc_status tc_scanner_skim(struct tc_scanner *scanner, const struct tc_log *log,
-                               uint64_t *offset, uint64_t end, uint64_t *read_bytes,
+enum tc_status tc_scanner_scan(struct tc_scanner *scanner, const struct tc_log *log,
+                               uint64_t offset, uint64_t size, uint32_t stride,
                                struct tc_error *err) {
     scanner->runs.count = 0;
-    TC_TRY(guess_flushes(scanner, log, offset, end, err));
-    if (scanner->runs.count > 0)
-        return TC_OK;
-    const uint64_t size = tc_min(TC_FLUSH_BYTES, end - *offset);
-    TC_TRY(tc_scanner_read(scanner, log, *offset, size, err));
-    *read_bytes += size;
-    /* A thread that ends flushes less, so the next flush starts where the last run does. */
-    *offset = scanner->runs.count > 1 ? scanner->runs.items[--scanner->runs.count].offset
-                                      : *offset + size;
+    if (stride == 0)
+        return read_range(scanner, log, offset, size, err);
+    for (const uint64_t end = offset + size; offset < end;) {
+        TC_TRY(guess_runs(scanner, log, &offset, end, stride, err));
+        size = tc_min(TC_FLUSH_BYTES, end - offset);
+        TC_TRY(read_range(scanner, log, offset, size, err));
+        /* Where another thread takes over, a flush starts: strides from there fall between flushes.
+         */
+        const uint64_t last_start = scanner->runs.items[scanner->runs.count - 1].offset;
+        const bool found_flush = last_start > offset && offset + size < end;
+        scanner->runs.count -= found_flush;
+        offset = found_flush ? last_start : offset + size;
+    }
+    return TC_OK;
+}
+
+enum tc_status tc_scanner_choose_stride(const struct tc_log *log, uint64_t end, uint32_t *stride,
+                                        struct tc_error *err) {
+    const uint64_t step = end / TC_BASIC_RECORD_BYTES / SAMPLED_RECORDS * TC_BASIC_RECORD_BYTES;
+    uint8_t first[TC_BASIC_RECORD_BYTES];
+    uint8_t other[TC_BASIC_RECORD_BYTES];
+    TC_TRY(tc_input_read(&log->input, TC_XRAY_HEADER_BYTES, first, sizeof first, err));
+    *stride = LONE_THREAD_FLUSHES * TC_FLUSH_BYTES;
+    for (uint64_t i = 1; i < SAMPLED_RECORDS; i++) {
+        TC_TRY(tc_input_read(&log->input, i * step, other, sizeof other, err));
+        if (parse(log, other).thread != parse(log, first).thread)
+            *stride = TC_FLUSH_BYTES;
+    }
     return TC_OK;
 }

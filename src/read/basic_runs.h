@@ -24,14 +24,14 @@ struct tc_scanner {
 
 void tc_scanner_deinit(struct tc_scanner *scanner);
 
-/* Both replace the scanner's runs. This one reads the whole range. */
-enum tc_status tc_scanner_read(struct tc_scanner *scanner, const struct tc_log *log,
-                               uint64_t offset, uint64_t size, struct tc_error *err);
-/* This one goes on from `*offset`, where a flush starts, and advances it, at most to `end`. A flush
- * with the same thread at both ends is taken for one run, unread; `*read_bytes` counts the others.
- */
-enum tc_status tc_scanner_skim(struct tc_scanner *scanner, const struct tc_log *log,
-                               uint64_t *offset, uint64_t end, uint64_t *read_bytes,
+/* Replaces the scanner's runs by those of the range. Unless `stride` is 0 it guesses: so many bytes
+ * with the same thread at both ends are taken for one run, unread. */
+enum tc_status tc_scanner_scan(struct tc_scanner *scanner, const struct tc_log *log,
+                               uint64_t offset, uint64_t size, uint32_t stride,
                                struct tc_error *err);
+
+/* One flush, or more if a sample of the records before `end` are all of one thread. */
+enum tc_status tc_scanner_choose_stride(const struct tc_log *log, uint64_t end, uint32_t *stride,
+                                        struct tc_error *err);
 
 #endif

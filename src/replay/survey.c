@@ -242,6 +242,16 @@ static void release(struct outcome *outcome) {
     outcome->replay = NULL;
 }
 
+/* Whether the survey needs more of each call than its node's tallies. */
+static bool needs_steps(const struct tc_profile *profile) {
+    const struct tc_options *options = &profile->options;
+    if (tc_filter_has_window(&options->filter))
+        return true;
+    if ((profile->backend->traits & TC_PAYLOADS_FOR_GRANULARITY) != 0)
+        return options->granularity_ns > 0 || options->max_bytes > 0;
+    return profile->backend->payload != NULL;
+}
+
 static enum tc_status create_replay(const struct worker *worker, const struct tc_part *part,
                                     struct tc_replay **replay, struct tc_error *err) {
     const struct tc_profile *profile = worker->profile;
@@ -252,8 +262,7 @@ static enum tc_status create_replay(const struct worker *worker, const struct tc
                                             &tc_report_of(profile, part->thread)->missing_exits,
                                         .first_event = part->first_event,
                                         .takes_notes = tc_profile_has_timeline(profile),
-                                        .tallies = profile->backend->payload == NULL &&
-                                                   !tc_filter_has_window(&profile->options.filter),
+                                        .tallies = !needs_steps(profile),
                                         .is_later_part = !tc_part_is_first(part)};
     return tc_replay_create(&plan, replay, err);
 }

@@ -117,7 +117,13 @@ static enum tc_status select_steps(struct worker *worker, struct tc_error *err) 
     const struct tc_step *end =
         first + tc_clip_steps(worker->timeline->window, first, worker->steps.list.count);
     worker->new_functions.count = worker->details.count = 0;
-    for (struct tc_step *step = first; step < end; step++) {
+    /* Most often all are shown, and none has to move. */
+    for (; kept < end &&
+           TC_LIKELY(link_of(kept->node)->state == SHOWN && kept->duration_ns >= granularity_ns &&
+                     kept->kind != TC_STEP_INSTANT);
+         kept++)
+        kept->node = link_of(kept->node)->node;
+    for (struct tc_step *step = kept; step < end; step++) {
         const struct link *link = link_of(step->node);
         bool shown = link->state >= NOT_YET_SHOWN && step->duration_ns >= granularity_ns;
         if (TC_UNLIKELY(link->state == UNKNOWN || (shown && link->state != SHOWN) ||

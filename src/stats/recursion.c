@@ -70,10 +70,17 @@ enum tc_status tc_rows_gather_recursive(const struct tc_profile *profile, struct
     struct recursion self = {
         profile, rows,
         .functions = calloc(tc_profile_function_count(profile) + 1, sizeof *self.functions)};
-    const enum tc_status status =
+    enum tc_status status =
         self.functions == NULL ? TC_FAIL_NOMEM(err) : tc_timeline_visit(profile, visit, &self, err);
-    for (size_t i = 0; i < self.durations.count; i++)
-        rows->list.items[i].percentiles = tc_histogram_take_percentiles(&self.durations.items[i]);
+    struct tc_bins bins = {0};
+    for (size_t i = 0; i < self.durations.count; i++) {
+        bins.list.count = 0;
+        if (status == TC_OK)
+            status = tc_bins_append(&bins, &self.durations.items[i], err);
+        rows->list.items[i].percentiles = tc_bins_percentiles(&bins);
+        tc_histogram_deinit(&self.durations.items[i]);
+    }
+    free(bins.list.items);
     tc_table_deinit(&self.row_numbers);
     free(self.durations.items);
     free(self.functions);

@@ -2,34 +2,37 @@
 
 static enum tc_status add_row(const struct tc_profile *profile, size_t stacks,
                               const struct tc_groups *groups, const struct tc_group *group,
-                              struct tc_rows *rows, struct tc_error *err) {
-    struct tc_histogram durations = {0};
-    enum tc_status status = TC_OK;
+                              struct tc_bins *durations, struct tc_rows *rows,
+                              struct tc_error *err) {
+    durations->list.count = 0;
     if (profile->backend->payload == &tc_histogram_payload)
-        for (const struct tc_node *node = group->first; node != NULL && status == TC_OK;
+        for (const struct tc_node *node = group->first; node != NULL;
              node = groups->next[node->index])
-            status = tc_histogram_merge(&durations, tc_node_payload(node), err);
+            TC_TRY(tc_bins_append(durations, tc_node_payload(node), err));
     const struct tc_row row = {.stacks = stacks,
                                .function = tc_profile_function(profile, group->total.function),
                                .caller = group->caller == TC_NO_CALLER
                                              ? NULL
                                              : tc_profile_function(profile, group->caller),
                                .total = group->total,
-                               .percentiles = tc_histogram_take_percentiles(&durations),
+                               .percentiles = tc_bins_percentiles(durations),
                                .has_count = tc_profile_has_counts(profile)};
-    return status == TC_OK ? TC_PUSH(&rows->list, row, err) : status;
+    return TC_PUSH(&rows->list, row, err);
 }
 
 enum tc_status tc_rows_gather(const struct tc_profile *profile, enum tc_grouping grouping,
                               struct tc_rows *rows, struct tc_error *err) {
+    struct tc_bins durations = {0};
     enum tc_status status = TC_OK;
     for (size_t stacks = 0; stacks < profile->stacks.count && status == TC_OK; stacks++) {
         struct tc_groups groups;
         status = tc_groups_init(&groups, profile->stacks.items[stacks].trie, grouping, err);
         for (size_t i = 0; i < groups.list.count && status == TC_OK; i++)
-            status = add_row(profile, stacks, &groups, &groups.list.items[i], rows, err);
+            status =
+                add_row(profile, stacks, &groups, &groups.list.items[i], &durations, rows, err);
         tc_groups_deinit(&groups);
     }
+    free(durations.list.items);
     return status;
 }
 

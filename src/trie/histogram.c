@@ -1,8 +1,8 @@
 #include "trie/histogram.h"
 
-#include <stdlib.h>
+#include <string.h>
 
-enum { FIRST_BIN_COUNT = 2 };
+enum { FIRST_BIN_COUNT = 4, BUCKET_BITS = 6 };
 
 void tc_histogram_deinit(struct tc_histogram *histogram) {
     free(histogram->bins);
@@ -22,15 +22,15 @@ static size_t bin_count(const struct tc_histogram *self) {
     return self->bins != NULL ? (size_t)self->mask + 1 : 0;
 }
 
-/* Keeps the table at most three quarters full. */
+/* Keeps the table at most half full. */
 static enum tc_status make_room(struct tc_histogram *self, size_t used, struct tc_error *err) {
     const struct tc_histogram old = *self;
     size_t count = tc_max(bin_count(&old), FIRST_BIN_COUNT);
-    while (4 * used > 3 * count)
+    while (2 * used > count)
         count *= 2;
     if (count == bin_count(&old))
         return TC_OK;
-    struct tc_bin *bins = count <= UINT32_MAX ? calloc(count, sizeof *bins) : NULL;
+    struct tc_bin *bins = count <= UINT32_MAX ? tc_allocate_table(count, sizeof *bins) : NULL;
     if (bins == NULL)
         return TC_FAIL_NOMEM(err);
     *self = (struct tc_histogram){bins, (uint32_t)(count - 1), old.used};
@@ -63,14 +63,21 @@ enum tc_status tc_histogram_add(struct tc_histogram *histogram, uint64_t ns, uin
     return add(histogram, ns, count, err);
 }
 
-enum tc_status tc_histogram_merge(struct tc_histogram *into, const struct tc_histogram *from,
-                                  struct tc_error *err) {
-    if (from->used >
-        into->used) /* at once, or the bins would come in an order that piles them up */
-        TC_TRY(make_room(into, from->used, err));
-    for (size_t i = 0; i < bin_count(from); i++)
-        if (from->bins[i].count != 0)
-            TC_TRY(add(into, from->bins[i].ns, from->bins[i].count, err));
+/* Writes every slot, and moves on past the used ones: that spares a branch that cannot be foreseen.
+ */
+static size_t copy_used(const struct tc_histogram *histogram, struct tc_bin *to) {
+    size_t used = 0;
+    for (const struct tc_bin *bin = histogram->bins; used < histogram->used; bin++) {
+        to[used] = *bin;
+        used += bin->count != 0;
+    }
+    return used;
+}
+
+enum tc_status tc_bins_append(struct tc_bins *bins, const struct tc_histogram *histogram,
+                              struct tc_error *err) {
+    TC_TRY(TC_RESERVE(&bins->list, histogram->used, err));
+    bins->list.count += copy_used(histogram, bins->list.items + bins->list.count);
     return TC_OK;
 }
 
@@ -78,40 +85,49 @@ static int compare_bins(const void *a, const void *b) {
     return tc_compare(((const struct tc_bin *)a)->ns, ((const struct tc_bin *)b)->ns);
 }
 
-static uint64_t duration_at(const struct tc_bin *sorted, uint64_t calls, uint64_t percent) {
-    for (uint64_t index = (uint64_t)((tc_uint128)calls * percent / 100); index >= sorted->count;
-         sorted++)
-        index -= sorted->count;
-    return sorted->ns;
-}
-
 size_t tc_histogram_sort(struct tc_histogram *histogram) {
-    size_t used = 0;
-    for (size_t i = 0; i < bin_count(histogram); i++)
-        if (histogram->bins[i].count != 0)
-            histogram->bins[used++] = histogram->bins[i];
+    const size_t used = copy_used(histogram, histogram->bins);
     if (used > 1)
         qsort(histogram->bins, used, sizeof *histogram->bins, compare_bins);
     return used;
 }
 
-struct tc_percentiles tc_histogram_take_percentiles(struct tc_histogram *histogram) {
-    const struct tc_bin *bins = histogram->bins;
-    const size_t used = tc_histogram_sort(histogram);
-    uint64_t calls = 0;
-    for (size_t i = 0; i < used; i++)
-        calls += bins[i].count;
-    struct tc_percentiles result = {0};
-    if (used > 0) {
-
-        result = (struct tc_percentiles){true,
-                                         bins[0].ns,
-                                         duration_at(bins, calls, 50),
-                                         duration_at(bins, calls, 90),
-                                         duration_at(bins, calls, 99),
-                                         bins[used - 1].ns};
+/* With no sorting: counts the calls in each 64th of the range, and goes on with the one that holds
+ * the index. */
+static uint64_t duration_at(const struct tc_bins *bins, const struct tc_percentiles *range,
+                            uint64_t calls, uint64_t percent) {
+    uint64_t index = (uint64_t)((tc_uint128)calls * percent / 100);
+    uint64_t low = range->min_ns;
+    for (uint64_t width = range->max_ns - low; width > 0;) {
+        const int shift = width >> BUCKET_BITS == 0 ? 0 : 64 - BUCKET_BITS - __builtin_clzll(width);
+        uint64_t counts[1 << BUCKET_BITS] = {0};
+        for (const struct tc_bin *bin = bins->list.items; bin < bins->list.items + bins->list.count;
+             bin++)
+            counts[((bin->ns - low) >> shift) % TC_COUNT(counts)] +=
+                bin->count & -(uint64_t)(bin->ns - low <= width);
+        uint64_t bucket = 0;
+        while (index >= counts[bucket])
+            index -= counts[bucket++];
+        low += bucket << shift;
+        width = (UINT64_C(1) << shift) - 1;
     }
-    tc_histogram_deinit(histogram);
+    return low;
+}
+
+struct tc_percentiles tc_bins_percentiles(const struct tc_bins *bins) {
+    if (bins->list.count == 0)
+        return (struct tc_percentiles){0};
+    struct tc_percentiles result = {.known = true, .min_ns = UINT64_MAX};
+    uint64_t calls = 0;
+    for (const struct tc_bin *bin = bins->list.items; bin < bins->list.items + bins->list.count;
+         bin++) {
+        calls += bin->count;
+        result.min_ns = tc_min(result.min_ns, bin->ns);
+        result.max_ns = tc_max(result.max_ns, bin->ns);
+    }
+    result.median_ns = duration_at(bins, &result, calls, 50);
+    result.p90_ns = duration_at(bins, &result, calls, 90);
+    result.p99_ns = duration_at(bins, &result, calls, 99);
     return result;
 }
 
@@ -123,7 +139,24 @@ static enum tc_status add_calls(const struct tc_step *ends, size_t count, struct
 }
 
 static enum tc_status merge_payloads(void *into, const void *from, struct tc_error *err) {
-    return tc_histogram_merge(into, from, err);
+    struct tc_histogram *self = into;
+    const struct tc_histogram *other = from;
+    if (other->used == 0)
+        return TC_OK;
+    if (self->bins == NULL) {
+        struct tc_bin *bins = reallocarray(NULL, bin_count(other), sizeof *bins);
+        if (bins == NULL)
+            return TC_FAIL_NOMEM(err);
+        *self = (struct tc_histogram){memcpy(bins, other->bins, bin_count(other) * sizeof *bins),
+                                      other->mask, other->used};
+        return TC_OK;
+    }
+    /* At once, or the bins would come in an order that piles them up. */
+    TC_TRY(make_room(self, other->used, err));
+    for (size_t i = 0; i < bin_count(other); i++)
+        if (other->bins[i].count != 0)
+            TC_TRY(add(self, other->bins[i].ns, other->bins[i].count, err));
+    return TC_OK;
 }
 
 static void deinit_payload(void *payload) {

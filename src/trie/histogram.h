@@ -3,7 +3,7 @@
 #ifndef TC_TRIE_HISTOGRAM_H
 #define TC_TRIE_HISTOGRAM_H
 
-#include "base/common.h"
+#include "base/vector.h"
 
 #include <trieconv/trie.h>
 
@@ -23,8 +23,14 @@ void tc_histogram_deinit(struct tc_histogram *histogram);
 
 enum tc_status tc_histogram_add(struct tc_histogram *histogram, uint64_t ns, uint64_t count,
                                 struct tc_error *err);
-enum tc_status tc_histogram_merge(struct tc_histogram *into, const struct tc_histogram *from,
-                                  struct tc_error *err);
+
+/* Bins in no order, in which a duration may be more than once. All zero is empty. */
+struct tc_bins {
+    TC_VECTOR(struct tc_bin) list;
+};
+
+enum tc_status tc_bins_append(struct tc_bins *bins, const struct tc_histogram *histogram,
+                              struct tc_error *err);
 
 /* Puts the used bins first, shortest first, and returns their number. Only deinit may follow. */
 size_t tc_histogram_sort(struct tc_histogram *histogram);
@@ -35,7 +41,6 @@ struct tc_percentiles {
     uint64_t min_ns, median_ns, p90_ns, p99_ns, max_ns;
 };
 
-/* Leaves the histogram empty. */
-struct tc_percentiles tc_histogram_take_percentiles(struct tc_histogram *histogram);
+struct tc_percentiles tc_bins_percentiles(const struct tc_bins *bins);
 
 #endif

@@ -72,7 +72,7 @@ static const struct tc_payload_ops longest_call = {sizeof(uint64_t), add_longest
 const struct tc_backend tc_chrome_backend = {
     .name = "chrome",
     .summary = "Chrome trace JSON, for Perfetto, DevTools and chrome://tracing",
-    .traits = TC_WRITES_TIMELINE,
+    .traits = TC_WRITES_TIMELINE | TC_PAYLOADS_FOR_GRANULARITY,
     .viewer = {.depth = 512, .bytes = 512 << 20},
     .payload = &longest_call,
     .escape = tc_chrome_escape_name,
