@@ -12,16 +12,25 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { PHASE_OFFSET = 9, MOST_BYTES_BUT_LABEL = TC_TIME_HEAD_BYTES + 128 };
+enum {
+    PHASE_OFFSET = 9,
+    ENDING_BYTES = 64,
+    ID_BYTES = 9,
+    /* enough for TC_MAX_NODES */ MOST_BYTES_BUT_LABEL = TC_TIME_HEAD_BYTES + 128
+};
 
 /* By node index. */
 struct frame {
-    const char *label;
-    uint32_t label_size;
-    bool is_long; /* not derived at each use: a known bound makes gcc inline a slow copy */
+    char ending[ENDING_BYTES]; /* ,"name":"parse","sf":"41    if that fits */
+    uint8_t ending_sizes[2];   /* by enum tc_step_kind: an end takes only the name. Or else 0 */
     uint8_t id_size;
-    char id[10];
+    char id[ID_BYTES];
+    uint32_t label_size;
+    const char *label;
 };
+
+#define BEFORE_NAME ",\"name\":\""
+#define BEFORE_ID "\",\"sf\":\""
 
 struct formatting {
     struct frame *frames;
@@ -76,8 +85,8 @@ static void write_instant(const struct tc_instant *instant, struct tc_output *ou
 
 /* A long label is not copied at all. */
 TC_INLINE char *put_label(char *at, const struct frame *frame, struct tc_output *out) {
-    if (!frame->is_long)
-        return tc_put_bytes(at, frame->label, frame->label_size);
+    if (frame->label_size < TC_LEAST_LOAN_BYTES)
+        return mempcpy(at, frame->label, frame->label_size);
     out->next = at;
     tc_output_lend(out, frame->label, frame->label_size);
     return out->next;
@@ -95,10 +104,15 @@ TC_INLINE char *put_call(char *at, struct head *head, const struct tc_step *step
     }
     if (TC_UNLIKELY(step->partial))
         at = TC_PUT_LITERAL(at, ",\"cat\":\"partial\"");
-    at = put_label(TC_PUT_LITERAL(at, ",\"name\":\""), frame, out);
+    const size_t ready = frame->ending_sizes[form == TC_EVENTS_COMPLETE ? TC_STEP_END : step->kind];
+    if (ready > 0) {
+        memcpy(at, frame->ending, sizeof frame->ending);
+        return TC_PUT_LITERAL(at + ready, "\"");
+    }
+    at = put_label(TC_PUT_LITERAL(at, BEFORE_NAME), frame, out);
     if (form == TC_EVENTS_DURATION) {
         /* Written for ends too, and then written over: that is cheaper than a branch. */
-        char *id = TC_PUT_LITERAL(at, "\",\"sf\":\"");
+        char *id = TC_PUT_LITERAL(at, BEFORE_ID);
         memcpy(id, frame->id, sizeof frame->id);
         at = is_end ? at : id + frame->id_size;
     }
@@ -144,23 +158,32 @@ static void format_complete_events(const void *formatting, const struct tc_chunk
     format_chunk(formatting, chunk, TC_EVENTS_COMPLETE, out);
 }
 
+static struct frame make_frame(const struct tc_function *function, uint32_t index) {
+    char id[TC_NUMBER_BYTES];
+    struct frame frame = {.label = function->label,
+                          .label_size = (uint32_t)function->label_size,
+                          .id_size = (uint8_t)(tc_put_number(id, index) - id)};
+    memcpy(frame.id, id, frame.id_size);
+    if (strlen(BEFORE_NAME BEFORE_ID) + frame.label_size + frame.id_size <= ENDING_BYTES) {
+        char *at =
+            tc_put_bytes(TC_PUT_LITERAL(frame.ending, BEFORE_NAME), frame.label, frame.label_size);
+        frame.ending_sizes[TC_STEP_END] = (uint8_t)(at - frame.ending);
+        at = tc_put_bytes(TC_PUT_LITERAL(at, BEFORE_ID), id, frame.id_size);
+        frame.ending_sizes[TC_STEP_BEGIN] = (uint8_t)(at - frame.ending);
+    }
+    return frame;
+}
+
 enum tc_status tc_chrome_write_calls(const struct tc_profile *profile, struct tc_output *out,
                                      struct tc_error *err) {
     const struct tc_trie *trie = tc_merged_trie(profile);
     struct frame *frames = calloc(tc_trie_node_count(trie), sizeof *frames);
     if (frames == NULL)
         return TC_FAIL_NOMEM(err);
-    for (struct tc_walk walk = tc_walk_start(trie); tc_walk_next(&walk);) {
-        if (walk.leaving)
-            continue;
-        const struct tc_function *function = tc_profile_function(profile, walk.node->function);
-        struct frame *frame = &frames[walk.node->index];
-        char id[TC_NUMBER_BYTES];
-        *frame = (struct frame){function->label, (uint32_t)function->label_size,
-                                function->label_size >= TC_LEAST_LOAN_BYTES,
-                                (uint8_t)(tc_put_number(id, walk.node->index) - id), ""};
-        memcpy(frame->id, id, frame->id_size);
-    }
+    for (struct tc_walk walk = tc_walk_start(trie); tc_walk_next(&walk);)
+        if (!walk.leaving)
+            frames[walk.node->index] =
+                make_frame(tc_profile_function(profile, walk.node->function), walk.node->index);
     const struct formatting formatting = {
         frames, profile->options.resolution == TC_RESOLUTION_US ? strlen(".000") : 0};
     const bool complete = tc_profile_options(profile)->events == TC_EVENTS_COMPLETE;

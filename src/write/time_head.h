@@ -5,7 +5,7 @@
 
 #include "base/digits.h"
 
-enum { TC_TIME_HEAD_BYTES = 80 };
+enum { TC_USUAL_HEAD_BYTES = 64, TC_TIME_HEAD_BYTES = 80 };
 
 #define TC_NS_PER_MS UINT64_C(1000000)
 
@@ -16,7 +16,7 @@ struct tc_time_head {
     uint64_t ms_start_ns; /* the millisecond that `text` ends in; 0 if it has no digits */
 };
 
-static inline void tc_time_head_move(struct tc_time_head *head, uint64_t ns) {
+TC_INLINE void tc_time_head_move(struct tc_time_head *head, uint64_t ns) {
     char *digits = head->text + head->fixed_size;
     head->ms_start_ns = ns - ns % TC_NS_PER_MS;
     head->size = (size_t)((ns < TC_NS_PER_MS ? digits : tc_put_number(digits, ns / TC_NS_PER_MS)) -
@@ -28,7 +28,9 @@ TC_INLINE char *tc_put_time_head(char *at, struct tc_time_head *head, uint64_t n
                                  bool in_microseconds) {
     if (TC_UNLIKELY(ns - head->ms_start_ns >= TC_NS_PER_MS))
         tc_time_head_move(head, ns);
-    memcpy(at, head->text, TC_TIME_HEAD_BYTES);
+    memcpy(at, head->text, TC_USUAL_HEAD_BYTES);
+    if (TC_UNLIKELY(head->size > TC_USUAL_HEAD_BYTES))
+        memcpy(at, head->text, TC_TIME_HEAD_BYTES);
     at += head->size;
     if (TC_UNLIKELY(head->ms_start_ns == 0))
         return in_microseconds ? tc_put_thousandths(at, ns) : tc_put_number(at, ns);
