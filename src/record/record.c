@@ -10,14 +10,9 @@ enum { SHORTEST_NAP_NS = 100000, LONGEST_NAP_NS = 2000000 };
 
 static enum tc_status start_program(const struct tc_record_options *options, const char *path,
                                     int segment, struct tc_launch *launch, struct tc_error *err) {
-    const char *library = options->preload_library;
-    if (library == NULL || access(library, R_OK) != 0)
-        return TC_FAIL(err, TC_IO, "cannot find the recorder, libtrieconv-record.so");
-    if (strpbrk(library, " :") != NULL)
-        return TC_FAIL(err, TC_IO, "%s: cannot preload a path with a space or a colon", library);
     char preload[PATH_MAX + 16];
     char shared[64];
-    snprintf(preload, sizeof preload, "LD_PRELOAD=%s", library);
+    snprintf(preload, sizeof preload, "LD_PRELOAD=%s", options->preload_library);
     snprintf(shared, sizeof shared, TC_SHARED_VARIABLE "=%d", segment);
     return tc_launch_start(launch, path, options->argv, (const char *[]){preload, shared, NULL},
                            err);
@@ -82,12 +77,21 @@ static enum tc_status record_preloaded(const struct tc_record_options *options, 
     return status;
 }
 
+static enum tc_status check_recorder(const char *library, struct tc_error *err) {
+    if (library == NULL || access(library, R_OK) != 0)
+        return TC_FAIL(err, TC_IO, "cannot find the recorder, libtrieconv-record.so");
+    if (strpbrk(library, " :") != NULL)
+        return TC_FAIL(err, TC_IO, "%s: cannot preload a path with a space or a colon", library);
+    return TC_OK;
+}
+
 enum tc_status tc_record(const struct tc_record_options *options, struct tc_output *out,
                          struct tc_record_result *result, struct tc_error *err) {
     if (options->argv == NULL || options->argv[0] == NULL)
         return TC_FAIL(err, TC_INVALID, "no program to record");
     char path[PATH_MAX];
     TC_TRY(tc_find_program(options->argv[0], path, err));
+    TC_TRY(check_recorder(options->preload_library, err));
     *result = (struct tc_record_result){0};
     if (tc_is_xray_program(path))
         return tc_record_xray(options, path, out, result, err);

@@ -29,6 +29,7 @@
 struct session {
     char directory[PATH_MAX];
     struct tc_arena strings;
+    int log_descriptor; /* -1 until the log is found */
     struct tc_xray_recording recording;
     struct tc_record_result *result;
 };
@@ -135,9 +136,14 @@ static enum tc_status consider_file(struct session *session, const char *name,
     if (path == NULL)
         return TC_FAIL_NOMEM(err);
     struct stat about;
-    if (stat(path, &about) == 0 && about.st_size >= TC_XRAY_HEADER_BYTES)
-        session->recording.log = path;
-    return TC_OK;
+    if (stat(path, &about) != 0 || about.st_size < TC_XRAY_HEADER_BYTES)
+        return TC_OK;
+    session->log_descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (session->log_descriptor < 0)
+        return TC_FAIL_ERRNO(err, "cannot read %s", path);
+    session->recording.log =
+        tc_arena_format(&session->strings, "/proc/self/fd/%d", session->log_descriptor);
+    return session->recording.log != NULL ? TC_OK : TC_FAIL_NOMEM(err);
 }
 
 static enum tc_status find_log(struct session *session, struct tc_error *err) {
@@ -172,12 +178,15 @@ static enum tc_status find_maps(struct session *session, const char *program_pat
     return TC_OK;
 }
 
-static enum tc_status record(struct session *session, const struct tc_record_options *options,
-                             const char *program_path, struct tc_output *out,
-                             struct tc_error *err) {
+/* Afterwards nothing needs the directory. */
+static enum tc_status gather(struct session *session, const struct tc_record_options *options,
+                             const char *program_path, struct tc_error *err) {
     TC_TRY(run(session, options, program_path, err));
     TC_TRY(find_log(session, err));
-    TC_TRY(find_maps(session, program_path, err));
+    return find_maps(session, program_path, err);
+}
+
+static enum tc_status pack(struct session *session, struct tc_output *out, struct tc_error *err) {
     bool has_events;
     TC_TRY(tc_xray_pack(&session->recording, out, &has_events, err));
     if (WIFSIGNALED(session->result->wait_status))
@@ -193,11 +202,16 @@ static enum tc_status record(struct session *session, const struct tc_record_opt
 enum tc_status tc_record_xray(const struct tc_record_options *options, const char *program_path,
                               struct tc_output *out, struct tc_record_result *result,
                               struct tc_error *err) {
-    struct session session = {.recording.granularity_ns = options->granularity_ns,
+    struct session session = {.log_descriptor = -1,
+                              .recording.granularity_ns = options->granularity_ns,
                               .result = result};
     TC_TRY(make_directory(session.directory, err));
-    const enum tc_status status = record(&session, options, program_path, out, err);
-    remove_directory(session.directory);
+    enum tc_status status = gather(&session, options, program_path, err);
+    remove_directory(session.directory); /* now, since packing is long and a signal may end it */
+    if (status == TC_OK)
+        status = pack(&session, out, err);
+    if (session.log_descriptor >= 0)
+        close(session.log_descriptor);
     tc_xray_notes_deinit(&session.recording.notes);
     tc_arena_deinit(&session.strings);
     return status;

@@ -11,14 +11,14 @@
 
 static char unfinished_path[PATH_MAX];
 
-static bool is_same_file(const struct stat *a, const struct stat *b) {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 /* "-o /dev/stdout" must not replace the file that standard output is appending to. */
 static bool writes_to_standard_output(const struct request *request) {
     const char *path = request->output;
     return path == NULL || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
+static const char *name_of(const struct request *request) {
+    return writes_to_standard_output(request) ? "standard output" : request->output;
 }
 
 bool writes_to_terminal(const struct request *request) {
@@ -36,7 +36,7 @@ static bool names_file(const char *path, const struct stat *file) {
         return false;
     struct stat named;
     const int failed = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &named) : stat(path, &named);
-    return !failed && is_same_file(&named, file);
+    return !failed && named.st_dev == file->st_dev && named.st_ino == file->st_ino;
 }
 
 static bool would_be_found(const char *path, const char *directory) {
@@ -56,7 +56,7 @@ static bool writes_over_input(const struct request *request) {
     bool found = false;
     for (size_t i = 0; i < request->operand_count; i++)
         found |= names_file(request->operands[i], &output) ||
-                 (!writes_to_standard_output(request) &&
+                 (!writes_to_standard_output(request) && !request->command->runs_program &&
                   would_be_found(request->output, request->operands[i]));
     for (size_t i = 0; i < MAX_MAPS; i++) {
         for (size_t side = 0; side < sizeof request->maps / sizeof *request->maps; side++)
@@ -66,8 +66,17 @@ static bool writes_over_input(const struct request *request) {
     return found;
 }
 
+enum tc_status check_destination(const struct request *request, struct tc_error *err) {
+    return writes_over_input(request)
+               ? tc_error_set(err, TC_INVALID, "%s is also an input; write to another file",
+                              name_of(request))
+               : TC_OK;
+}
+
+/* SA_RESETHAND would let a second signal, as timeout(1) sends, end us before the unlink. */
 static void remove_and_die(int number) {
     unlink(unfinished_path);
+    signal(number, SIG_DFL);
     raise(number);
 }
 
@@ -78,25 +87,23 @@ static void remove_on_signals(const char *path) {
         struct sigaction action;
         if (sigaction(fatal[i], NULL, &action) != 0 || action.sa_handler == SIG_IGN)
             continue; /* as under nohup */
-        action = (struct sigaction){.sa_handler = remove_and_die, .sa_flags = (int)SA_RESETHAND};
+        action = (struct sigaction){.sa_handler = remove_and_die};
         sigaction(fatal[i], &action, NULL);
     }
 }
 
 enum tc_status open_destination(const struct request *request, struct tc_output **out,
                                 struct tc_error *err) {
-    const bool to_standard_output = writes_to_standard_output(request);
-    const char *name = to_standard_output ? "standard output" : request->output;
-    if (writes_over_input(request))
-        return tc_error_set(err, TC_INVALID, "%s is also an input; write to another file", name);
+    if (check_destination(request, err) != TC_OK)
+        return err->code;
     if ((request->backend->traits & TC_WRITES_BINARY) != 0 && writes_to_terminal(request))
         return tc_error_set(err, TC_INVALID, "the %s format is binary; redirect it, or use -o FILE",
                             request->format);
     signal(SIGPIPE, SIG_IGN); /* both then show as failed writes */
     signal(SIGXFSZ, SIG_IGN);
-    if (to_standard_output)
-        return tc_output_create_descriptor(STDOUT_FILENO, name, out, err);
-    const enum tc_status status = tc_output_create_file(name, out, err);
+    if (writes_to_standard_output(request))
+        return tc_output_create_descriptor(STDOUT_FILENO, name_of(request), out, err);
+    const enum tc_status status = tc_output_create_file(request->output, out, err);
     if (status == TC_OK && tc_output_temporary_path(*out) != NULL)
         remove_on_signals(tc_output_temporary_path(*out));
     return status;

@@ -2,8 +2,10 @@
 #include "help.h"
 #include "options.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 static const struct command *const commands[] = {&record_command,
                                                  &convert_command,
@@ -36,6 +38,14 @@ static void allow_many_open_files(void) {
         limit.rlim_cur = limit.rlim_max;
         setrlimit(RLIMIT_NOFILE, &limit);
     }
+}
+
+/* A file that took the number of a closed stream would get its text. The stand-in can be neither
+ * read nor written, and a recorded program does not inherit it. */
+static void fill_closed_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", O_PATH | O_CLOEXEC);
 }
 
 static int finish_printing(void) {
@@ -71,6 +81,7 @@ static int run_command(const struct command *command, int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
+    fill_closed_streams();
     if (argc < 2) {
         print_overview(commands, stderr);
         return STATUS_USAGE;

@@ -1,4 +1,5 @@
 #include "console.h"
+#include "destination.h"
 #include "options.h"
 #include "values.h"
 
@@ -35,17 +36,7 @@ static enum tc_status check_request(const struct request *request, struct tc_err
     if (request->output == NULL || strcmp(request->output, "-") == 0)
         return tc_error_set(err, TC_INVALID,
                             "name the log with -o FILE; standard output is the program's");
-    struct stat log;
-    if (stat(request->output, &log) != 0 || !S_ISREG(log.st_mode))
-        return TC_OK;
-    for (size_t i = 0; i < request->operand_count; i++) {
-        struct stat operand;
-        if (stat(request->operands[i], &operand) == 0 && operand.st_dev == log.st_dev &&
-            operand.st_ino == log.st_ino)
-            return tc_error_set(err, TC_INVALID, "%s is also an input; write to another file",
-                                request->output);
-    }
-    return TC_OK;
+    return check_destination(request, err);
 }
 
 static void ignore_signal(int number) {

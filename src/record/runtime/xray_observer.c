@@ -1,5 +1,6 @@
 /* Notes, from inside an XRay program, which file each shared object is and what threads are called.
  * A note that cannot be written costs a name, and never disturbs the program. */
+#include "record/shared.h"
 #include "xray_protocol.h"
 
 #include <dirent.h>
@@ -33,16 +34,10 @@ static void note(enum tc_xray_note_kind kind, uint32_t number, char *text, size_
 }
 
 static void note_thread(pid_t tid) {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/self/task/%d/comm", tid);
-    const int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return;
-    char name[32];
-    const ssize_t size = read(file, name, sizeof name);
-    close(file);
-    if (size > 1)
-        note(TC_XRAY_NOTE_THREAD, (uint32_t)tid, name, (size_t)size - 1); /* less the newline */
+    char name[TC_TASK_NAME_BYTES] = "";
+    tc_read_task_name((uint32_t)getpid(), (uint32_t)tid, name);
+    if (name[0] != '\0')
+        note(TC_XRAY_NOTE_THREAD, (uint32_t)tid, name, strlen(name));
 }
 
 static void note_ending_thread(void *unused) {
