@@ -6,10 +6,14 @@
 
 enum {
     TC_MAX_DEPTH = 1 << 22,         /* open calls of one thread */
-    TC_MAX_NODES = 1 << 26,         /* distinct stacks in one trie */
+    TC_MAX_NODES = 1 << 24,         /* distinct stacks in one trie */
     TC_MAX_PAYLOAD_BYTES = 1 << 24, /* of one custom or typed event */
     TC_MAX_ARGUMENTS = 64,          /* of one call */
     TC_MAX_NAME_BYTES = 1 << 20,
+    TC_MAX_VALUE_BYTES = 1 << 27, /* of one JSON or YAML value: room for a payload, escaped */
+    /* A compressed input may grow to the first size, and past it to so many times its own. */
+    TC_FREE_EXPANSION_BYTES = 1 << 28,
+    TC_MAX_EXPANSION = 1000,
 };
 
 #define TC_MAX_SPOOL_BYTES ((uint64_t)1 << 40) /* of a pipe or a compressed log */

@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 enum { COPY_BYTES = 256 << 10 };
 
@@ -28,7 +29,7 @@ static enum tc_status fail_to_spool(struct tc_error *err) {
 enum tc_status tc_input_open_spool(struct tc_input *input, struct tc_error *err) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/trieconv-XXXXXX", spool_directory());
-    *input = (struct tc_input){.descriptor = mkostemp(path, O_CLOEXEC)};
+    *input = (struct tc_input){.descriptor = mkostemp(path, O_CLOEXEC), .is_spool = true};
     return input->descriptor >= 0 && unlink(path) == 0 ? TC_OK : fail_to_spool(err);
 }
 
@@ -88,6 +89,18 @@ static enum tc_status spool_input(struct tc_input *input, tc_accept_fn *accept, 
     return status;
 }
 
+/* Leaves the file's first bytes in `head`. */
+static enum tc_status read_ends(const struct tc_input *input, uint8_t head[TC_HEAD_BYTES],
+                                uint32_t *checksum, struct tc_error *err) {
+    uint8_t tail[TC_HEAD_BYTES];
+    const size_t head_size = tc_min(input->size, TC_HEAD_BYTES);
+    const size_t tail_size = tc_min(input->size - head_size, TC_HEAD_BYTES);
+    TC_TRY(tc_input_read(input, 0, head, head_size, err));
+    TC_TRY(tc_input_read(input, input->size - tail_size, tail, tail_size, err));
+    *checksum = (uint32_t)crc32_z(crc32_z(0, head, head_size), tail, tail_size);
+    return TC_OK;
+}
+
 enum tc_status tc_input_open(struct tc_input *input, const char *path, tc_accept_fn *accept,
                              void *context, const struct tc_work *work, struct tc_error *err) {
     *input = (struct tc_input){.descriptor = strcmp(path, "-") == 0
@@ -100,7 +113,7 @@ enum tc_status tc_input_open(struct tc_input *input, const char *path, tc_accept
         input->size = (uint64_t)file.st_size;
         uint8_t head[TC_HEAD_BYTES];
         const size_t size = tc_min(input->size, sizeof head);
-        TC_TRY(tc_input_read(input, 0, head, size, err));
+        TC_TRY(read_ends(input, head, &input->ends, err));
         if (tc_compression_of_bytes(head, size) == TC_UNCOMPRESSED)
             return accept != NULL ? accept(context, head, size, err) : TC_OK;
     }
@@ -126,4 +139,13 @@ enum tc_status tc_input_read(const struct tc_input *input, uint64_t offset, void
         done += (size_t)got;
     }
     return TC_OK;
+}
+
+enum tc_status tc_input_check_unchanged(const struct tc_input *input, struct tc_error *err) {
+    if (input->descriptor < 0 || input->is_spool)
+        return TC_OK;
+    uint8_t head[TC_HEAD_BYTES];
+    uint32_t ends;
+    TC_TRY(read_ends(input, head, &ends, err));
+    return ends == input->ends ? TC_OK : TC_FAIL(err, TC_IO, "the file changed while it was read");
 }

@@ -10,6 +10,8 @@
 struct tc_input {
     int descriptor; /* -1 when closed */
     uint64_t size;  /* when opened; what is appended later is not read */
+    uint32_t ends;  /* a checksum of a plain file's first and last bytes, when opened */
+    bool is_spool;
     enum tc_compression compression;
     bool cut_short; /* the compressed stream ended inside a frame */
 };
@@ -35,5 +37,9 @@ enum tc_status tc_input_write(struct tc_input *spool, uint64_t offset, const voi
 /* The range must lie within the input's size. */
 enum tc_status tc_input_read(const struct tc_input *input, uint64_t offset, void *buffer,
                              size_t size, struct tc_error *err);
+
+/* Fails if the file has been cut or written anew since it was opened, as its two ends show. Passes
+ * if it has only grown, and for a spool or an input that is closed. */
+enum tc_status tc_input_check_unchanged(const struct tc_input *input, struct tc_error *err);
 
 #endif
