@@ -103,11 +103,15 @@ struct bytes read_file(const char *path) {
     return (struct bytes){data, size};
 }
 
+void rewrite_file(const char *path, const void *data, size_t size) {
+    FILE *file = fopen(path, "wb");
+    cr_assert(file != NULL && fwrite(data, 1, size, file) == size && fclose(file) == 0);
+}
+
 const char *write_file(const void *data, size_t size) {
     static unsigned written;
     const char *path = text("file%u", ++written);
-    FILE *file = fopen(path, "wb");
-    cr_assert(file != NULL && fwrite(data, 1, size, file) == size && fclose(file) == 0);
+    rewrite_file(path, data, size);
     return path;
 }
 

@@ -31,6 +31,7 @@ struct bytes {
 };
 
 struct bytes read_file(const char *path);
+void rewrite_file(const char *path, const void *data, size_t size);
 /* Returns the name of a new file. */
 const char *write_file(const void *data, size_t size);
 

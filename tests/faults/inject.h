@@ -1,0 +1,28 @@
+/* Makes calls into the C library fail. Only the calls of the thread that has armed the fault count,
+ * and those of the workers that it starts. Allocations inside other libraries count too. */
+#ifndef TESTS_FAULTS_INJECT_H
+#define TESTS_FAULTS_INJECT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum call {
+    CALL_ALLOCATE,
+    CALL_READ,
+    CALL_WRITE, /* also making a temporary file, and renaming one */
+    CALL_START_THREAD,
+};
+
+struct fault {
+    enum call call;
+    size_t spared; /* how many such calls succeed first */
+    bool lasts;    /* all later ones fail too */
+    /* If not NULL, the call succeeds, but this happens just before it. */
+    void (*mishap)(void);
+};
+
+void arm_fault(struct fault fault);
+/* Whether the fault struck. */
+bool disarm_fault(void);
+
+#endif
