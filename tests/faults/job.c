@@ -13,13 +13,8 @@ void __lsan_disable(void) __attribute__((weak));
 int __lsan_do_recoverable_leak_check(void) __attribute__((weak));
 // NOLINTEND(bugprone-reserved-identifier)
 
-struct side {
-    struct tc_trace *trace;
-    struct tc_profile *profile;
-};
-
 static enum tc_status load(const struct job *job, const struct tc_profile *baseline,
-                           struct side *side, struct tc_error *err) {
+                           struct tc_profile **profile, struct tc_error *err) {
     const char *const logs[] = {job->log, job->other_log};
     const struct tc_trace_options sources = {.logs = logs,
                                              .log_count = job->other_log ? 2 : job->log != NULL,
@@ -28,28 +23,24 @@ static enum tc_status load(const struct job *job, const struct tc_profile *basel
                                              .jobs = job->workers != 0 ? job->workers : 1};
     struct tc_options options = job->options;
     options.baseline = baseline;
-    TC_TRY(tc_trace_open(&sources, &side->trace, err));
-    return tc_profile_create(side->trace, tc_backend_find(job->format), &options, &side->profile,
-                             err);
+    return tc_profile_open(&sources, tc_backend_find(job->format), &options, profile, err);
 }
 
 static enum tc_status run(const struct job *job, const char *path, struct tc_error *err) {
     struct tc_output *out;
     TC_TRY(tc_output_create_file(path, &out, err));
-    struct side before = {0};
-    struct side after = {0};
+    struct tc_profile *before = NULL;
+    struct tc_profile *after = NULL;
     enum tc_status status = job->compares ? load(job, NULL, &before, err) : TC_OK;
     if (status == TC_OK)
-        status = load(job, before.profile, &after, err);
+        status = load(job, before, &after, err);
     if (status == TC_OK)
-        status = tc_profile_write(after.profile, out, err);
+        status = tc_profile_write(after, out, err);
     if (status == TC_OK)
         status = tc_output_finish(out, err);
     tc_output_destroy(out);
-    tc_profile_destroy(after.profile);
-    tc_profile_destroy(before.profile);
-    tc_trace_close(after.trace);
-    tc_trace_close(before.trace);
+    tc_profile_destroy(after);
+    tc_profile_destroy(before);
     return status;
 }
 

@@ -1,3 +1,4 @@
+#include "commands.h"
 #include "console.h"
 #include "help.h"
 #include "options.h"
@@ -6,18 +7,6 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
-
-static const struct command *const commands[] = {&record_command,
-                                                 &convert_command,
-                                                 &stack_command,
-                                                 &account_command,
-                                                 &graph_command,
-                                                 &diff_command,
-                                                 &graph_diff_command,
-                                                 &info_command,
-                                                 &extract_command,
-                                                 &fdr_dump_command,
-                                                 NULL};
 
 static const struct command *find_command(const char *name) {
     for (const struct command *const *command = commands; *command != NULL; command++)
