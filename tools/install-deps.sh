@@ -17,7 +17,7 @@ for goal; do
     test | test-real)
         packages="$packages $unit $xray $flamegraph clang-14 libclang-rt-14-dev lld-22"
         packages="$packages graphviz parallel uftrace chromium golang-go protobuf-compiler nlohmann-json3-dev"
-        packages="$packages dpkg-dev bash-completion groff-base"
+        packages="$packages dpkg-dev bash-completion groff-base libbz2-dev"
         # Other builds of Node.js bring their own npm, which Debian's conflicts with.
         command -v npm >/dev/null || packages="$packages nodejs npm ca-certificates"
         ;;
