@@ -4,15 +4,13 @@
 set -euo pipefail
 name=trieconv-$1
 tarball=$2/$name.tar.gz
+sources=(.ci .clang-* .git[ai]* Makefile README.md docs fixtures include src tests tools)
 
 if [ -e .git ]; then
-    list_sources() { git ls-files -z; }
+    list_sources() { git ls-files -z --cached --others --exclude-standard -- "${sources[@]}"; }
     : "${SOURCE_DATE_EPOCH:=$(git log -1 --format=%ct)}"
 else
-    list_sources() {
-        find .ci .clang-* .gitignore Makefile README.md docs fixtures include src tests tools \
-            -name node_modules -prune -o ! -type d -print0
-    }
+    list_sources() { find "${sources[@]}" -name node_modules -prune -o ! -type d -print0; }
     : "${SOURCE_DATE_EPOCH:=$(date -r Makefile +%s)}"
 fi
 
