@@ -42,6 +42,10 @@ UNCHECKED static bool fails(enum call call, int reason) {
     return true;
 }
 
+UNCHECKED static bool fails_to_allocate(size_t bytes) {
+    return is_exposed && bytes >= armed.least_bytes && fails(CALL_ALLOCATE, ENOMEM);
+}
+
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name)
 
 /* glibc's allocator, and that of a sanitizer if there is one. */
@@ -51,15 +55,15 @@ __typeof__(realloc) __libc_realloc, __interceptor_realloc __attribute__((weak));
 #define REAL(name) (__interceptor_##name != NULL ? __interceptor_##name : __libc_##name)
 
 UNCHECKED void *malloc(size_t size) {
-    return fails(CALL_ALLOCATE, ENOMEM) ? NULL : REAL(malloc)(size);
+    return fails_to_allocate(size) ? NULL : REAL(malloc)(size);
 }
 
 UNCHECKED void *calloc(size_t count, size_t size) {
-    return fails(CALL_ALLOCATE, ENOMEM) ? NULL : REAL(calloc)(count, size);
+    return fails_to_allocate(count * size) ? NULL : REAL(calloc)(count, size);
 }
 
 UNCHECKED void *realloc(void *memory, size_t size) {
-    return fails(CALL_ALLOCATE, ENOMEM) ? NULL : REAL(realloc)(memory, size);
+    return fails_to_allocate(size) ? NULL : REAL(realloc)(memory, size);
 }
 
 /* A sanitizer's would not go through realloc. */

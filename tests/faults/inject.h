@@ -15,8 +15,9 @@ enum call {
 
 struct fault {
     enum call call;
-    size_t spared; /* how many such calls succeed first */
-    bool lasts;    /* all later ones fail too */
+    size_t spared;      /* how many such calls succeed first */
+    bool lasts;         /* all later ones fail too */
+    size_t least_bytes; /* smaller allocations do not count */
     /* If not NULL, the call succeeds, but this happens just before it. */
     void (*mishap)(void);
 };
