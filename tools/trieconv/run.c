@@ -12,7 +12,7 @@ struct side {
     const char *const *logs;
     size_t log_count;
     const struct map_files *own_maps; /* over those for all logs */
-    struct tc_trace *trace;
+
     struct tc_profile *profile;
 };
 
@@ -41,9 +41,8 @@ static enum tc_status load_side(const struct request *request, struct side *side
             return tc_error_set(err, TC_INVALID,
                                 "--debug-file goes with -m and the stripped program");
     }
-    if (tc_trace_open(&sources, &side->trace, err) != TC_OK ||
-        tc_profile_create(side->trace, request->backend, &request->options, &side->profile, err) !=
-            TC_OK)
+    if (tc_profile_open(&sources, request->backend, &request->options, &side->profile, err) !=
+        TC_OK)
         return err->code;
     print_notices(request, side->profile);
     return TC_OK;
@@ -76,10 +75,8 @@ static enum tc_status run_sides(struct request *request, struct side *sides, siz
     if ((status == TC_OK || status == TC_CLOSED) && request->threshold.given)
         status = tc_diff_check(sides[count - 1].profile, request->options.sort,
                                request->threshold.percent, request->ignore_below_ns, err);
-    while (count-- > 0) {
+    while (count-- > 0)
         tc_profile_destroy(sides[count].profile);
-        tc_trace_close(sides[count].trace);
-    }
     return status;
 }
 
