@@ -1,8 +1,5 @@
 #include "base/digits.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 // clang-format off
 #define TEN(prefix) prefix "0", prefix "1", prefix "2", prefix "3", prefix "4", \
                     prefix "5", prefix "6", prefix "7", prefix "8", prefix "9"
@@ -50,17 +47,25 @@ struct tc_short_text tc_count_text(uint64_t count) {
 }
 
 struct tc_short_text tc_duration_text(uint64_t ns, bool in_ticks) {
-    static const char *const units[] = {"us", "ms", "s"};
+    static const char *const units[] = {" us", " ms", " s"};
     struct tc_short_text result;
     if (in_ticks || ns < 1000) {
-        snprintf(result.text, sizeof result.text, "%" PRIu64 " %s", ns, in_ticks ? "ticks" : "ns");
+        stpcpy(tc_put_number(result.text, ns), in_ticks ? " ticks" : " ns");
         return result;
     }
-    size_t unit = 0;
-    double value = (double)ns / 1000;
-    for (; value >= 999.5 && unit + 1 < TC_COUNT(units); unit++)
-        value /= 1000;
-    const int decimals = (value < 99.95) + (value < 9.995);
-    snprintf(result.text, sizeof result.text, "%.*f %s", decimals, value, units[unit]);
+    /* The last digit shown stands for `step`: 10 ns at place 0, and a second at the last place. */
+    enum { LAST_PLACE = 8 };
+    size_t place = 0;
+    uint64_t step = 10;
+    for (; place < LAST_PLACE && ns >= 1000 * step - step / 2; place++)
+        step *= 10;
+    const size_t decimals = 2 - place % 3;
+    const bool rounds_up = ns % step + ns / step % 2 > step / 2; /* a tie goes to even */
+    char *end = tc_put_number(result.text, ns / step + rounds_up);
+    if (decimals > 0) {
+        memmove(end - decimals + 1, end - decimals, decimals);
+        *(end++ - decimals) = '.';
+    }
+    stpcpy(end, units[place / 3]);
     return result;
 }

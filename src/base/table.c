@@ -1,7 +1,14 @@
 #include "base/table.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #define HASH_NONFATAL_OOM 1
 #include <uthash.h>
+
+/* Each step along a chain is a cache miss, so the table grows when one reaches 5, and not 10. */
+#undef HASH_BKT_CAPACITY_THRESH
+#define HASH_BKT_CAPACITY_THRESH 5U
 
 struct tc_table_item {
     struct tc_entry entry;
@@ -15,9 +22,7 @@ void tc_table_deinit(struct tc_table *table) {
 }
 
 static unsigned hash_key(const void *key, size_t key_size) {
-    unsigned hash;
-    HASH_VALUE(key, key_size, hash);
-    return hash;
+    return (unsigned)XXH3_64bits(key, key_size);
 }
 
 static struct tc_table_item *find_item(const struct tc_table *table, const void *key,

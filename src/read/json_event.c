@@ -62,26 +62,23 @@ static uint32_t parse_id(const char *text, bool *is_label) {
 }
 
 /* Where the tid is missing, the pid stands for it. */
-static enum tc_status find_thread(struct tc_json_file *file, struct tc_json_fields *fields,
+static enum tc_status find_thread(struct tc_json_file *file, const struct tc_json_fields *fields,
                                   struct tc_json_thread **thread, struct tc_error *err) {
     const char *pid = text_of(fields, TC_JSON_PID);
     const char *tid = has(fields, TC_JSON_TID) ? text_of(fields, TC_JSON_TID) : pid;
     bool labels[2];
     const struct tc_thread_id id = {parse_id(pid, &labels[0]), parse_id(tid, &labels[1])};
-    if (fields->thread_number == 0 || tc_thread_id_compare(id, fields->thread) != 0) {
-        struct tc_log_thread *found;
-        TC_TRY(tc_log_thread(file->log, id, &found, err));
-        fields->thread = id;
-        fields->thread_number = (size_t)(found - file->log->threads.items) + 1;
-    }
-    if (fields->thread_number > file->threads.count) {
+    struct tc_log_thread *found;
+    TC_TRY(tc_log_thread(file->log, id, &found, err));
+    const size_t number = (size_t)(found - file->log->threads.items);
+    if (number == file->threads.count) {
         TC_TRY(TC_PUSH(&file->threads, (struct tc_json_thread){0}, err));
         if (labels[0])
             TC_TRY(note_name(file, (struct tc_json_subject){true, id.pid, 0}, pid, err));
         if (labels[1])
             TC_TRY(note_name(file, (struct tc_json_subject){false, id.pid, id.tid}, tid, err));
     }
-    *thread = &file->threads.items[fields->thread_number - 1];
+    *thread = &file->threads.items[number];
     return TC_OK;
 }
 

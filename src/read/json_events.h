@@ -41,8 +41,8 @@ struct tc_json_subject {
 enum tc_status tc_json_parse(struct tc_json_file *file, struct tc_progress *progress,
                              struct tc_error *err);
 
-/* Writes a thread's events as entries and exits in order.  */
-enum tc_status tc_json_nest(const struct tc_json_file *file, size_t thread,
+/* Writes a thread's events as entries and exits in order, and frees them. */
+enum tc_status tc_json_nest(struct tc_json_file *file, size_t thread,
                             struct tc_event_writer *writer, struct tc_error *err);
 
 /* The fields of one event, as the parser has found them. */
@@ -68,9 +68,7 @@ struct tc_json_fields {
     TC_VECTOR(char) texts[TC_JSON_FIELDS]; /* each followed by a NUL */
     /* Kept from one event to the next. */
     struct tc_table plain_names; /* to their numbers in the store, which takes a lock */
-    struct tc_thread_id thread;
-    size_t thread_number; /* 1 + that of `thread`, or 0 */
-    uint32_t open_async;  /* the function of the `b` event just before, or 0 */
+    uint32_t open_async;         /* the function of the `b` event just before, or 0 */
     int64_t async_start_ns;
 };
 

@@ -169,23 +169,31 @@ static enum tc_status write_spans(struct nesting *self, struct tc_error *err) {
     return write_after_instants(self, TC_EVENT_EXIT, 0, INT64_MAX, err);
 }
 
-static enum tc_status nest(struct nesting *self, const struct tc_json_thread *thread,
-                           struct tc_error *err) {
-    for (size_t i = 0; i < thread->events.count; i++) {
-        const struct tc_json_event *event = &thread->events.items[i];
-        TC_TRY(event->phase == 'X' || event->phase == 'b' ? TC_PUSH(&self->spans, *event, err)
-                                                          : TC_PUSH(&self->marks, *event, err));
+static enum tc_status nest(struct nesting *self, struct tc_error *err) {
+    const size_t count = self->spans.count;
+    self->spans.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct tc_json_event event = self->spans.items[i];
+        if (event.phase == 'X' || event.phase == 'b')
+            self->spans.items[self->spans.count++] = event;
+        else
+            TC_TRY(TC_PUSH(&self->marks, event, err));
     }
     TC_SORT(&self->marks, by_time);
     TC_TRY(take_marks(self, err));
     return self->spans.count > 0 ? write_spans(self, err) : TC_OK;
 }
 
-enum tc_status tc_json_nest(const struct tc_json_file *file, size_t thread,
+enum tc_status tc_json_nest(struct tc_json_file *file, size_t thread,
                             struct tc_event_writer *writer, struct tc_error *err) {
+    struct tc_json_thread *all = &file->threads.items[thread];
     struct nesting nesting = {
-        .file = file, .thread = file->log->threads.items[thread].id, .writer = writer};
-    const enum tc_status status = nest(&nesting, &file->threads.items[thread], err);
+        .file = file,
+        .thread = file->log->threads.items[thread].id,
+        .writer = writer,
+        .spans = {all->events.items, all->events.count, all->events.capacity}};
+    *all = (struct tc_json_thread){0};
+    const enum tc_status status = nest(&nesting, err);
     free(nesting.spans.items);
     free(nesting.marks.items);
     free(nesting.stack.items);

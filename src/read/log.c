@@ -12,10 +12,16 @@ struct probe {
 
 enum tc_status tc_log_thread(struct tc_log *log, struct tc_thread_id id,
                              struct tc_log_thread **thread, struct tc_error *err) {
+    if (log->last_thread < log->threads.count &&
+        tc_thread_id_compare(log->threads.items[log->last_thread].id, id) == 0) {
+        *thread = &log->threads.items[log->last_thread];
+        return TC_OK;
+    }
     struct tc_entry *number;
     TC_TRY(tc_table_intern(&log->thread_numbers, &id, sizeof id, log->threads.count, &number, err));
     if (number->value == log->threads.count)
         TC_TRY(TC_PUSH(&log->threads, ((struct tc_log_thread){.id = id}), err));
+    log->last_thread = number->value;
     *thread = &log->threads.items[number->value];
     return TC_OK;
 }

@@ -67,6 +67,7 @@ struct tc_log {
     uint64_t measured_hz;                    /* 0 if the log gives no measure */
     TC_VECTOR(struct tc_log_thread) threads; /* by pid and tid; each has an event */
     struct tc_table thread_numbers;
+    size_t last_thread;        /* that was asked for */
     struct tc_repairs repairs; /* those found by indexing */
     /* The index is a guess from a few records. Decoding checks it, and fails where it is wrong. */
     bool is_skimmed;

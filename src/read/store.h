@@ -18,17 +18,23 @@ struct tc_symbol {
     struct tc_location location;
 };
 
-struct tc_store {
+/* Names are spread over shelves with a lock each, so that readers seldom wait for each other. */
+struct tc_shelf {
     pthread_mutex_t mutex;
-    struct tc_input spool; /* opened on first use */
     struct tc_table numbers;
+    TC_VECTOR(char) key; /* scratch */
+};
+
+struct tc_store {
+    struct tc_shelf shelves[64];
+    pthread_mutex_t mutex; /* for the rest */
+    struct tc_input spool; /* opened on first use */
     struct tc_table files;
     bool has_details;
     struct tc_table total_numbers;
     TC_VECTOR(struct tc_total)
     totals; /* that logs state themselves; `function` is a symbol's number */
     TC_VECTOR(struct tc_symbol) symbols; /* number 1 first */
-    TC_VECTOR(char) key;                 /* scratch */
 };
 
 void tc_store_init(struct tc_store *store);

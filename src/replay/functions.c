@@ -9,6 +9,7 @@ void tc_functions_deinit(struct tc_functions *functions) {
     free(functions->list.items);
     free(functions->ids.items);
     tc_table_deinit(&functions->by_id);
+    free(functions->by_number);
     tc_table_deinit(&functions->by_label);
     tc_table_deinit(&functions->files);
     tc_arena_deinit(&functions->strings);
@@ -33,6 +34,19 @@ static enum tc_status spell(struct tc_functions *self, struct tc_scoped_id id,
     tc_output_truncate(self->label, 0);
     self->escape(self->label, self->name->begin, tc_output_buffered(self->name));
     return tc_output_check(self->label, err);
+}
+
+static enum tc_status file_id(struct tc_functions *self, struct tc_scoped_id id, uint32_t index,
+                              struct tc_entry **entry, struct tc_error *err) {
+    if (id.scope != TC_SCOPE_STORE)
+        return tc_table_intern(&self->by_id, &id, sizeof id, index, entry, err);
+    if (self->by_number == NULL)
+        self->by_number = tc_allocate_table(self->trace->store.symbols.count + 1, sizeof **entry);
+    if (self->by_number == NULL)
+        return TC_FAIL_NOMEM(err);
+    *entry = &self->by_number[id.id];
+    **entry = (struct tc_entry){"", index};
+    return TC_OK;
 }
 
 static enum tc_status add_id(struct tc_functions *self, struct tc_scoped_id id, uint32_t *index,
@@ -65,7 +79,7 @@ static enum tc_status add_id(struct tc_functions *self, struct tc_scoped_id id, 
             return TC_FAIL_NOMEM(err);
         tc_sieve_mark(self->sieve, function);
     }
-    TC_TRY(tc_table_intern(&self->by_id, &id, sizeof id, *index, &entry, err));
+    TC_TRY(file_id(self, id, *index, &entry, err));
     return TC_PUSH(&self->ids, ((struct tc_known_id){id, tc_id_detail(self->trace, id), entry}),
                    err);
 }
@@ -77,10 +91,13 @@ enum tc_status tc_functions_resolve(struct tc_functions *functions, struct tc_sc
 
 bool tc_functions_find(const struct tc_functions *functions, struct tc_scoped_id id,
                        uint32_t *index) {
-    const struct tc_entry *entry = tc_table_find(&functions->by_id, &id, sizeof id);
-    if (entry != NULL)
-        *index = (uint32_t)entry->value;
-    return entry != NULL;
+    const struct tc_entry *entry = id.scope == TC_SCOPE_STORE && functions->by_number != NULL
+                                       ? &functions->by_number[id.id]
+                                       : tc_table_find(&functions->by_id, &id, sizeof id);
+    if (entry == NULL || entry->key == NULL)
+        return false;
+    *index = (uint32_t)entry->value;
+    return true;
 }
 
 struct numbered_function {

@@ -25,6 +25,7 @@ struct tc_functions {
     TC_VECTOR(struct tc_function) list;
     TC_VECTOR(struct tc_known_id) ids;
     struct tc_table by_id, by_label, files;
+    struct tc_entry *by_number; /* by_id for the store's ids, which are dense; no key if absent */
     struct tc_arena strings;
     struct tc_output *name, *label; /* scratch */
 };

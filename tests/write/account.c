@@ -34,6 +34,14 @@ Test(account, percentiles_of_a_random_log_match_a_sort_of_its_calls) {
                           log));
 }
 
+Test(account, percentiles_leave_out_the_stacks_that_a_filter_hides) {
+    const char *log = basic("+1@0 -1@5 +2@10 +1@10 -1@90 -2@90 +1@100 -1@107");
+    const char *fields = "select(.id == 1) | [.min_ns, .max_ns]";
+    EXPECT_TEXT(query(log, fields), "[5,80]\n");
+    EXPECT_TEXT(query(text("--max-depth 1 %s", log), fields), "[5,7]\n");
+    EXPECT_TEXT(query(text("--focus 2 %s", log), fields), "[80,80]\n");
+}
+
 Test(account, the_three_formats_have_their_shapes) {
     const char *log = basic("+1@0 +2@1000 -2@2500 +2@3000 -2@3100");
     EXPECT_TEXT(
