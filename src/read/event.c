@@ -65,3 +65,15 @@ void tc_batch_seal(struct tc_batch *batch) {
         data += batch->instants.items[i].size;
     }
 }
+
+static bool is_a_year_apart(const struct tc_event *a, const struct tc_event *b) {
+    return (tc_max(a->ticks, b->ticks) - tc_min(a->ticks, b->ticks)) >> 55 != 0;
+}
+
+uint64_t tc_first_sound_ticks(const struct tc_event *events, size_t count) {
+    const bool starts_wild = count >= TC_FIRST_EVENTS && events[1].kind != TC_EVENT_ARGUMENT &&
+                             events[2].kind != TC_EVENT_ARGUMENT &&
+                             is_a_year_apart(&events[0], &events[1]) &&
+                             !is_a_year_apart(&events[1], &events[2]);
+    return events[starts_wild].ticks;
+}

@@ -59,7 +59,11 @@ static inline bool tc_event_is_exit(const struct tc_event *event) {
     return event->kind == TC_EVENT_EXIT || event->kind == TC_EVENT_TAIL_EXIT;
 }
 
-enum { TC_BATCH_EVENTS = 4096 };
+enum { TC_BATCH_EVENTS = 4096, TC_FIRST_EVENTS = 3 };
+
+/* When a thread's events begin, judged by the first TC_FIRST_EVENTS: a damaged first time must not
+ * become the trace's origin. `count` is above 0. */
+uint64_t tc_first_sound_ticks(const struct tc_event *events, size_t count);
 
 /* All zero is empty. */
 struct tc_batch {

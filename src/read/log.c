@@ -3,7 +3,7 @@
 #include "read/cursor.h"
 #include "read/stored_events.h"
 
-enum { FIRST_EVENTS = 3, FIRST_EVENT_BYTES = 256 };
+enum { FIRST_EVENT_BYTES = 256 };
 
 struct probe {
     struct tc_cursor cursor;
@@ -45,18 +45,6 @@ enum tc_status tc_log_name_function(struct tc_log *log, uint32_t id, const struc
     return TC_OK;
 }
 
-static bool is_a_year_apart(const struct tc_event *a, const struct tc_event *b) {
-    return (tc_max(a->ticks, b->ticks) - tc_min(a->ticks, b->ticks)) >> 55 != 0;
-}
-
-/* A damaged first time must not become the trace's origin. */
-static bool starts_wild(const struct tc_batch *batch) {
-    const struct tc_event *events = batch->events;
-    return batch->count == FIRST_EVENTS && events[1].kind != TC_EVENT_ARGUMENT &&
-           events[2].kind != TC_EVENT_ARGUMENT && is_a_year_apart(&events[0], &events[1]) &&
-           !is_a_year_apart(&events[1], &events[2]);
-}
-
 /* Leaves `ticks` alone and the probe's batch empty if there is no event from the segment on. */
 static enum tc_status find_first_ticks(struct probe *probe, const struct tc_log *log,
                                        const struct tc_log_thread *thread, size_t segment,
@@ -64,10 +52,10 @@ static enum tc_status find_first_ticks(struct probe *probe, const struct tc_log 
     tc_cursor_start(&probe->cursor, log, thread, segment, thread->segments.count);
     probe->cursor.window.read_ahead = FIRST_EVENT_BYTES;
     do
-        TC_TRY(tc_cursor_next(&probe->cursor, &probe->batch, FIRST_EVENTS, err));
+        TC_TRY(tc_cursor_next(&probe->cursor, &probe->batch, TC_FIRST_EVENTS, err));
     while (probe->batch.count == 0 && !probe->batch.last);
     if (probe->batch.count > 0)
-        *ticks = probe->batch.events[starts_wild(&probe->batch)].ticks;
+        *ticks = tc_first_sound_ticks(probe->batch.events, probe->batch.count);
     return TC_OK;
 }
 

@@ -114,7 +114,8 @@ static void add_extras(struct tc_output *extras, const struct tc_event *event,
 /* Fills the columns, and lowers `count` if the symbols or the extras run out first. */
 static enum tc_status fill_columns(struct tc_block_encoder *self, const struct tc_event *events,
                                    size_t *count, const struct tc_instant *instants,
-                                   uint64_t *latest_ticks, struct tc_error *err) {
+                                   uint64_t first_ticks, uint64_t *latest_ticks,
+                                   struct tc_error *err) {
     struct tc_output *const *columns = self->columns;
     for (size_t i = 0; i < TC_COLUMNS; i++)
         tc_output_truncate(columns[i], 0);
@@ -125,7 +126,7 @@ static enum tc_status fill_columns(struct tc_block_encoder *self, const struct t
         return TC_FAIL_NOMEM(err);
     self->list++;
     self->symbol_count = 0;
-    uint64_t ticks = events->ticks;
+    uint64_t ticks = first_ticks;
     uint64_t latest = ticks;
     bool is_full = false;
     size_t i = 0;
@@ -196,14 +197,15 @@ enum tc_status tc_encode_block(struct tc_block_encoder *encoder, const struct tc
                                size_t count, const struct tc_instant *instants,
                                struct tc_chunk_header *header, struct tc_output *body,
                                struct tc_error *err) {
-    header->first_ticks = events->ticks;
-    TC_TRY(fill_columns(encoder, events, &count, instants, &header->latest_ticks, err));
+    header->first_ticks = tc_first_sound_ticks(events, count);
+    TC_TRY(fill_columns(encoder, events, &count, instants, header->first_ticks,
+                        &header->latest_ticks, err));
     TC_TRY(compress_columns(encoder, body, err));
     header->event_count = (uint32_t)count;
     header->outline_offset = (uint32_t)tc_output_buffered(body);
     uint64_t outline_latest;
     TC_TRY(make_outline(encoder, events, count, err));
     TC_TRY(fill_columns(encoder, encoder->outline.items, &encoder->outline.count, instants,
-                        &outline_latest, err));
+                        header->first_ticks, &outline_latest, err));
     return compress_columns(encoder, body, err);
 }

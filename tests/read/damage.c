@@ -62,6 +62,8 @@ Test(damage, one_wild_time_spoils_no_other) {
     for (size_t i = 0; i < TC_COUNT(scripts); i++) {
         EXPECT_TEXT(folded(basic(scripts[i])), "#1 30\n");
         EXPECT_PART(convert_log(basic(scripts[i]), "folded").err, "1 damaged record");
+        EXPECT_TEXT(output_of("trieconv convert -f packed %s | trieconv stack", basic(scripts[i])),
+                    "thread_1;#1 30\n");
     }
 }
 
