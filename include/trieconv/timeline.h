@@ -30,7 +30,7 @@ struct tc_chunk {
     const uint64_t *arguments;
     const struct tc_instant *instants;
     const char *const *details;    /* of scopes: untrusted text */
-    const uint32_t *new_functions; /* those that no earlier chunk of the thread has shown */
+    const uint32_t *new_functions; /* those that the thread first shows here, in that order */
     size_t new_function_count;
 };
 

@@ -191,11 +191,14 @@ static void format_chunk(const void *profile, const struct tc_chunk *chunk, stru
     const uint64_t sequence = chunk->threads_before + 2;
     if (chunk->first)
         start_sequence(chunk->threads_before, out);
-    for (size_t i = 0; i < chunk->new_function_count; i++)
-        intern_name(profile, sequence, chunk->new_functions[i], out);
+    size_t interned = 0;
     uint64_t now_ns = chunk->previous_ns;
     const struct tc_step *end = chunk->steps + chunk->step_count;
     for (const struct tc_step *step = chunk->steps; step < end; step++) {
+        /* Just before its first use, since where chunks end depends on the number of jobs. */
+        if (TC_UNLIKELY(interned < chunk->new_function_count) && step->kind == TC_STEP_BEGIN &&
+            step->node->function == chunk->new_functions[interned])
+            intern_name(profile, sequence, chunk->new_functions[interned++], out);
         const struct tc_instant *instant =
             step->kind == TC_STEP_INSTANT ? &chunk->instants[step->extra] : NULL;
         char *at = tc_output_reserve(out, PACKET_BYTES + most_extra_bytes(chunk, step));
