@@ -6,6 +6,9 @@
 WRAPPED_CALLS := pread64 pwrite64 writev mkostemp64 rename pthread_create
 $(BUILD)/unit-tests $(BUILD)/worker-tests: private LIBRARIES += $(WRAPPED_CALLS:%=-Wl,--wrap=%)
 
+# Its malloc must end in a tail call: LeakSanitizer excuses the dynamic loader by the caller's address.
+$(BUILD)/obj/tests/faults/inject.o: COMPILE += -O2
+
 WORKER_TEST_OBJECTS := $(call objects,tests/support/test.c tests/support/encode.c \
 	$(addprefix tests/faults/,workers.c job.c inject.c tsan/main.c))
 $(WORKER_TEST_OBJECTS): PRIVATE := -Isrc -Itests
