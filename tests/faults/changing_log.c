@@ -20,6 +20,14 @@ static void grow(void) {
     cr_assert(file != NULL && fwrite(other.data, other.size, 1, file) == 1 && fclose(file) == 0);
 }
 
+/* With sound records of another log, so that the passes disagree. */
+static void change_the_middle(void) {
+    const size_t size = original.size / 4;
+    FILE *file = fopen(LOG, "r+b");
+    cr_assert(file != NULL && fseek(file, (long)size, SEEK_SET) == 0 &&
+              fwrite(other.data + size, size, 1, file) == 1 && fclose(file) == 0);
+}
+
 static void shrink(void) {
     cr_assert_eq(truncate(LOG, (off_t)original.size / 2), 0);
 }
@@ -53,6 +61,12 @@ static void change_each_format(struct trial trial) {
 
 Test(changing_log, one_that_grows_is_read_as_it_was) {
     change_each_format((struct trial){.fault.mishap = grow});
+}
+
+Test(changing_log, one_that_changes_in_place_does_no_harm) {
+    change_each_format((struct trial){.fault.mishap = change_the_middle,
+                                      .complaints = {"while it was read"},
+                                      .alters_output = true});
 }
 
 Test(changing_log, one_that_shrinks_is_an_error) {

@@ -69,6 +69,12 @@ Test(each_call, of_xray_logs) {
         fail_each_call((struct job){logs[i], .format = "chrome"});
 }
 
+Test(each_call, of_inference_that_spills_to_a_file) {
+    const char *log = fdr(text("+1@0 %s -1@9", repeated("+2@1 +3@1 +4@1 -2@1 ", 18000)));
+    try_each_fault(&(struct job){log, .format = "folded"},
+                   &(struct trial){{.call = CALL_WRITE}, .complaints = {"No space left"}});
+}
+
 Test(each_call, of_sums) {
     fail_each_call((struct job){"fixtures/clang22/serve.profile", .format = "folded"});
     fail_each_call((struct job){small_log_as("folded"), .format = "account-text"});

@@ -99,7 +99,7 @@ void try_each_fault(const struct job *job, const struct trial *trial) {
         cr_assert(struck || fault.spared > trial->fault.spared, "%s: no such call", name);
         cr_expect(status == TC_OK || (struck && status == err.code && is_expected(trial, &err)),
                   "%s, call %zu: status %d: %s", name, fault.spared, status, err.text);
-        cr_expect(holds(path, status == TC_OK ? right : older),
+        cr_expect(status == TC_OK ? trial->alters_output || holds(path, right) : holds(path, older),
                   "%s, call %zu: wrong output, with status %d", name, fault.spared, status);
         cr_assert_eq(count_entries(PLACE), files, "%s, call %zu: litter", name, fault.spared);
     }

@@ -23,6 +23,7 @@ struct trial {
     /* A failure must have one of these in its message. If the first is NULL, none may happen. */
     const char *complaints[3];
     size_t skips;          /* calls left out after each that is tried, where a run is slow */
+    bool alters_output;    /* so a run that succeeds may write anything */
     void (*prepare)(void); /* before each run; or NULL */
 };
 

@@ -1,0 +1,37 @@
+/* Input at and past a limit of docs/limits.md, where that is cheap to make. */
+#include "support/encode.h"
+
+SUITE(limits);
+
+static const char *json_with(const char *name, const char *ignored) {
+    const char *json =
+        text("[{\"ph\":\"X\",\"ts\":0,\"dur\":1,\"name\":\"%s\",\"other\":%s}]", name, ignored);
+    return write_file(json, strlen(json));
+}
+
+static const char *json_nested(size_t depth) {
+    return json_with("a", text("%s%s", repeated("[", depth - 2), repeated("]", depth - 2)));
+}
+
+Test(limits, on_nesting) {
+    EXPECT_TEXT(folded(json_nested(1000)), "a 1000\n");
+    EXPECT_FAILURE(convert_log(json_nested(1001), "folded"), TC_LIMIT, "more than 1000 deep");
+}
+
+Test(limits, a_name_is_cut) {
+    EXPECT_TEXT(folded(json_with(repeated("sixteen-byte-bit", 70000), "0")),
+                text("%s 1000\n", repeated("sixteen-byte-bit", 1 << 16)));
+}
+
+Test(limits, on_arguments) {
+    EXPECT_TEXT(folded(fdr(text("+1(%s1)@0 -1@4", repeated("1,", 63)))), "#1 4\n");
+    EXPECT_FAILURE(convert_log(fdr(text("+1(%s1)@0 -1@4", repeated("1,", 64))), "folded"), TC_LIMIT,
+                   "more than 64 arguments");
+}
+
+Test(limits, on_a_payload) {
+    const char *most = repeated(repeated("x", 4096), 4096);
+    EXPECT_TEXT(folded(fdr(text("+1@0 !%s@1 -1@4", most))), "#1 4\n");
+    EXPECT_FAILURE(convert_log(fdr(text("+1@0 !%sx@1 -1@4", most)), "folded"), TC_LIMIT,
+                   "the limit is 16777216");
+}
