@@ -56,6 +56,8 @@ static uint32_t parse_id(const char *text, bool *is_label) {
     const char *digit = text;
     for (; isdigit((unsigned char)*digit) && id <= UINT32_MAX; digit++)
         id = 10 * id + (uint64_t)(*digit - '0');
+    if (digit > text && *digit == '.') /* 7.0, from writers that hold ids as floats */
+        digit += 1 + strspn(digit + 1, "0");
     *is_label = *digit != '\0' || id > UINT32_MAX;
     return *is_label ? (uint32_t)(crc32_z(0, (const Bytef *)text, strlen(text)) >> 2 | 1U << 30)
                      : (uint32_t)id;

@@ -223,6 +223,7 @@ static enum tc_status take_exit(struct tc_replay *self, struct tc_steps *steps, 
         self->needs_context = self->plan.is_later_part;
         return TC_OK;
     }
+    self->has_doubt |= tc_stack_skips_in_doubt(&self->stack, function, self->just_entered);
     while (tc_stack_top(&self->stack)->function != function) { /* rule 3 */
         self->repairs.counts[TC_REPAIR_SKIPPED_FRAME]++;
         end_call(self, steps, true);

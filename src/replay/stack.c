@@ -33,6 +33,30 @@ enum tc_status tc_stack_count_all(struct tc_stack *stack, struct tc_error *err) 
     return TC_OK;
 }
 
+bool tc_stack_skips_in_doubt(const struct tc_stack *stack, uint32_t function, bool just_entered) {
+    const struct tc_frame *top = tc_stack_top(stack);
+    for (const struct tc_frame *frame = top; frame->function != function; frame--)
+        if (!just_entered || frame == stack->frames.items ||
+            (frame < top && frame->function == top->function))
+            return true;
+    return false;
+}
+
+enum tc_status tc_stack_has_repeat(const struct tc_stack *stack, bool *has_repeat,
+                                   struct tc_error *err) {
+    struct tc_table open = {0};
+    enum tc_status status = TC_OK;
+    *has_repeat = false;
+    for (size_t i = 1; i < stack->frames.count && !*has_repeat && status == TC_OK; i++) {
+        struct tc_entry *first;
+        status = tc_table_intern(&open, &stack->frames.items[i].function, sizeof(uint32_t), i,
+                                 &first, err);
+        *has_repeat = status == TC_OK && first->value != i;
+    }
+    tc_table_deinit(&open);
+    return status;
+}
+
 void tc_stack_pop(struct tc_stack *stack) {
     const uint32_t function = tc_stack_top(stack)->function;
     const size_t count = --stack->frames.count;

@@ -43,6 +43,14 @@ static inline struct tc_frame *tc_stack_top(const struct tc_stack *stack) {
 enum tc_status tc_stack_holds(struct tc_stack *stack, uint32_t function, bool *holds,
                               struct tc_error *err);
 enum tc_status tc_stack_count_all(struct tc_stack *stack, struct tc_error *err);
+/* What rule 7 takes for signs of a throw. The first: whether an exit of `function`, which is open,
+ * skips frames that may have been left earlier. It does not if it comes straight after the entry of
+ * a function that is not among the others, as when an interpreter raises an error. */
+bool tc_stack_skips_in_doubt(const struct tc_stack *stack, uint32_t function, bool just_entered);
+/* The second: whether a function is open twice, as a loop of throws leaves it. */
+enum tc_status tc_stack_has_repeat(const struct tc_stack *stack, bool *has_repeat,
+                                   struct tc_error *err);
+
 /* Frames from `counted` up may be popped by lowering the count instead. */
 void tc_stack_pop(struct tc_stack *stack);
 

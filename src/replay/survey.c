@@ -168,7 +168,7 @@ static uint64_t count_impossible(const struct tc_symbols *symbols, const struct 
 /* Skipped frames can make the stack and the trie grow without end. A gap would have the stretch
  * before it merged, past redoing. */
 static bool looks_suspect(const struct tc_replay *replay, const struct tc_batch *batch) {
-    return replay->repairs.counts[TC_REPAIR_SKIPPED_FRAME] > 0 || batch->gap ||
+    return replay->has_doubt || batch->gap ||
            (replay->stack.frames.count > SUSPECT_DEPTH &&
             replay->stack.frames.count * replay->trie->node_count > SUSPECT_DEPTH_BY_NODES);
 }
@@ -177,18 +177,10 @@ static bool looks_suspect(const struct tc_replay *replay, const struct tc_batch 
 static enum tc_status ends_suspect(const struct tc_replay *replay, bool *suspect,
                                    struct tc_error *err) {
     const uint64_t *counts = replay->repairs.counts;
-    struct tc_table open = {0};
-    enum tc_status status = TC_OK;
+
     *suspect = replay->stack.frames.count > 1 && counts[TC_REPAIR_MISSING_ENTRY] > 0 &&
                counts[TC_REPAIR_STRAY_EXIT] > 0;
-    for (size_t i = 1; i < replay->stack.frames.count && !*suspect && status == TC_OK; i++) {
-        struct tc_entry *first;
-        status = tc_table_intern(&open, &replay->stack.frames.items[i].function, sizeof(uint32_t),
-                                 i, &first, err);
-        *suspect = status == TC_OK && first->value != i;
-    }
-    tc_table_deinit(&open);
-    return status;
+    return *suspect ? TC_OK : tc_stack_has_repeat(&replay->stack, suspect, err);
 }
 
 static struct outcome *outcome_of(const struct worker *worker, const struct tc_part *part) {

@@ -88,10 +88,10 @@ enum tc_status tc_unwind_infer(struct tc_part *parts, struct tc_tape *exits, str
     struct tc_landings landings = {0};
     struct tc_search_plan plan = {.outline = &outline};
     enum tc_status status = tc_outline_draw(&outline, parts, err);
-    if (status == TC_OK)
+    if (status == TC_OK && outline.has_doubt)
         status = prepare(&plan, &landings, err);
     plan.exits = exits;
-    if (status == TC_OK)
+    if (status == TC_OK && outline.has_doubt)
         status = conclude(&plan, err);
     tc_landings_deinit(&landings);
     tc_outline_deinit(&outline);

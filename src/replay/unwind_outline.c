@@ -6,7 +6,8 @@
 #include "replay/stack.h"
 
 enum {
-    UNWINDER_NS = 300, /* the least that it takes */
+    UNWINDER_NS = 300,         /* the least that it takes */
+    SHEDDING_PERIOD = 1 << 12, /* in events */
     HELD_ITEMS = 1 << 14,
     SHED_FRAMES = 1 << 14,
     SHED_BYTES = SHED_FRAMES * sizeof(struct tc_frame),
@@ -25,7 +26,8 @@ struct drawing {
     TC_VECTOR(struct tc_item) held;
     uint64_t shed_items; /* the number of the first that is held */
     uint64_t now;
-    bool starts_mid_stack;
+
+    bool just_entered, starts_mid_stack, has_stray;
     struct tc_cursor cursor;
     struct tc_batch batch;
 };
@@ -48,6 +50,7 @@ take_usual(struct drawing *self, const struct tc_event *event, const struct tc_e
     const uint64_t shed = self->shed_items;
     uint64_t number = self->outline->event_count;
     uint64_t now = self->now;
+    const struct tc_event *const start = event;
     for (; event < end; now = event++->ticks, number++) {
         if (event->kind == TC_EVENT_ENTER || event->kind == TC_EVENT_ENTER_WITH_ARGUMENTS) {
             top++;
@@ -73,6 +76,8 @@ take_usual(struct drawing *self, const struct tc_event *event, const struct tc_e
     self->held.count = (size_t)(next - held);
     self->outline->event_count = number;
     self->now = now;
+    if (event > start)
+        self->just_entered = !tc_event_is_exit(&event[-1]);
     return event;
 }
 
@@ -89,6 +94,8 @@ static enum tc_status pop_frame(struct drawing *self, struct tc_error *err) {
 
 /* Ends the nearest frame of the exit's function. */
 static enum tc_status close_call(struct drawing *self, struct tc_item exit, struct tc_error *err) {
+    self->outline->has_doubt |=
+        tc_stack_skips_in_doubt(&self->stack, exit.function, self->just_entered);
     while (tc_stack_top(&self->stack)->function != exit.function)
         TC_TRY(pop_frame(self, err));
     const uint64_t entry = tc_stack_top(&self->stack)->item;
@@ -108,12 +115,14 @@ static enum tc_status take_odd_exit(struct drawing *self, const struct tc_event 
     bool is_open;
     TC_TRY(tc_stack_holds(&self->stack, event->function, &is_open, err));
     self->starts_mid_stack |= self->stack.frames.count == 1;
+    self->has_stray |= !is_open && self->starts_mid_stack && self->stack.frames.count > 1;
     if (is_open)
         TC_TRY(close_call(self, make_item(event, number, self->now, TC_ITEM_CLOSES), err));
     else if (self->starts_mid_stack)
         self->held.items[self->held.count++] = make_item(event, number, self->now, TC_ITEM_STRAY);
     self->first_clean = self->stack.frames.count;
     self->now = event->ticks;
+    self->just_entered &= !is_open && self->stack.frames.count > 1; /* a stray is ignored */
     return TC_OK;
 }
 
@@ -137,27 +146,39 @@ static enum tc_status shed_frames(struct drawing *self, struct tc_error *err) {
 }
 
 static enum tc_status break_off(struct drawing *self, struct tc_error *err) {
+    bool has_repeat;
+    TC_TRY(tc_stack_has_repeat(&self->stack, &has_repeat, err));
+    self->outline->has_doubt |= has_repeat || (self->has_stray && self->stack.frames.count > 1);
     TC_TRY(TC_PUSH(&self->held, ((struct tc_item){.kind = TC_ITEM_BREAK}), err));
     self->outline->stretch_count++;
     self->shed_frames.size = 0;
-    self->starts_mid_stack = false;
+    self->starts_mid_stack = self->has_stray = false;
     TC_TRY(tc_stack_reset(&self->stack, NULL, err));
     return shed_items(self, err);
 }
 
-static enum tc_status take_batch(struct drawing *self, const struct tc_batch *batch,
-                                 struct tc_error *err) {
-    TC_TRY(TC_RESERVE(&self->stack.frames, batch->count, err));
-    TC_TRY(TC_RESERVE(&self->held, batch->count, err));
-    const struct tc_event *end = batch->events + batch->count;
-    for (const struct tc_event *event = batch->events; (event = take_usual(self, event, end)) < end;
-         event++, self->outline->event_count++)
+static enum tc_status take_events(struct drawing *self, const struct tc_event *event,
+                                  const struct tc_event *end, struct tc_error *err) {
+    TC_TRY(TC_RESERVE(&self->stack.frames, (size_t)(end - event), err));
+    TC_TRY(TC_RESERVE(&self->held, (size_t)(end - event), err));
+    for (; (event = take_usual(self, event, end)) < end; event++, self->outline->event_count++)
         if (tc_event_is_exit(event))
             TC_TRY(take_odd_exit(self, event, err));
+    if (self->outline->event_count % SHEDDING_PERIOD != 0)
+        return TC_OK;
     if (self->held.count > HELD_ITEMS)
         TC_TRY(shed_items(self, err));
-    if (self->stack.frames.count > 2 * (size_t)SHED_FRAMES)
-        TC_TRY(shed_frames(self, err));
+    return self->stack.frames.count > 2 * (size_t)SHED_FRAMES ? shed_frames(self, err) : TC_OK;
+}
+
+/* Shedding shapes the outline, so it goes by events: batches depend on the number of jobs. */
+static enum tc_status take_batch(struct drawing *self, const struct tc_batch *batch,
+                                 struct tc_error *err) {
+    for (size_t done = 0, count; done < batch->count; done += count) {
+        count = tc_min(batch->count - done,
+                       SHEDDING_PERIOD - self->outline->event_count % SHEDDING_PERIOD);
+        TC_TRY(take_events(self, batch->events + done, batch->events + done + count, err));
+    }
     return batch->gap ? break_off(self, err) : TC_OK;
 }
 

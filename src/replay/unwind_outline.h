@@ -33,6 +33,7 @@ struct tc_outline {
     struct tc_tape items;
     struct tc_habits habits;
     uint64_t event_count, stretch_count;
+    bool has_doubt;      /* or else the plain rules stand */
     uint64_t long_pause; /* in ticks: the least that the unwinder takes */
 };
 

@@ -78,6 +78,13 @@ Test(unwinding, the_number_of_jobs_makes_no_difference) {
         EXPECT_TEXT(output_of("trieconv convert --jobs %d %s | cksum", jobs, log), alone);
 }
 
+Test(unwinding, a_jump_straight_to_a_frame_that_returns_is_left_to_rule_3) {
+    const char *log = basic(timed(text("+1 %s -1", repeated("+2 +4 -4 +3 _ +4 -4 +5 -2 ", 1000))));
+    EXPECT_TEXT(
+        folded_counts(log),
+        "#1 1\n#1;#2 1000\n#1;#2;#3 1000\n#1;#2;#3;#4 1000\n#1;#2;#3;#5 1000\n#1;#2;#4 1000\n");
+}
+
 Test(unwinding, inferred_ends_are_partial_and_counted) {
     const char *log = basic(timed(text("+1 %s -1", server(1000, "_"))));
     cr_assert_eq(count_of(calls_of(log), " partial"), 2000);
