@@ -138,3 +138,9 @@ Test(json, a_file_cut_or_damaged_at_any_byte_gives_a_sound_timeline) {
         log.data[at] = byte;
     }
 }
+
+Test(json, an_id_may_be_written_as_a_float) {
+    const char *log =
+        file_of("[" X("a", 0, 1) "{'ph':'X','pid':5.0,'tid':5.0,'name':'a','ts':2,'dur':1}]");
+    EXPECT_TEXT(output_of("trieconv stack %s", log), "thread_5;a 2000\n");
+}
