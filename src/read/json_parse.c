@@ -2,6 +2,8 @@
  * the array that is the whole file, or its "traceEvents". */
 #include "read/json_events.h"
 
+#include "read/json_memory.h"
+
 #include <yajl/yajl_parse.h>
 
 enum { MAX_NESTING = 1000, NO_FIELD = -1, EVENTS_KEY = -2, BEGINNING_KEY = -3 };
@@ -10,6 +12,7 @@ struct parser {
     struct tc_json_file *file;
     struct tc_json_fields fields;
     yajl_handle yajl;
+    struct tc_json_memory memory;
     uint64_t offset; /* of the bytes being parsed */
     int depth;
     int events_depth; /* inside the array of events; 0 outside */
@@ -135,7 +138,7 @@ static int on_object_end(void *context) {
     return proceed(self, status);
 }
 
-static enum tc_status start(struct parser *self) {
+static void start(struct parser *self) {
     static const yajl_callbacks callbacks = {.yajl_number = on_number,
                                              .yajl_string = on_string,
                                              .yajl_start_map = on_object,
@@ -143,34 +146,30 @@ static enum tc_status start(struct parser *self) {
                                              .yajl_end_map = on_object_end,
                                              .yajl_start_array = on_array,
                                              .yajl_end_array = on_array_end};
-    if (self->yajl != NULL)
-        yajl_free(self->yajl);
-    self->yajl = yajl_alloc(&callbacks, NULL, self);
-    if (self->yajl == NULL)
-        return TC_FAIL_NOMEM(self->err);
+    yajl_alloc_funcs allocator = tc_json_memory_reset(&self->memory, self->err);
+    self->yajl = yajl_alloc(&callbacks, &allocator, self);
     yajl_config(self->yajl, yajl_dont_validate_strings, 1); /* they are escaped when written */
     self->depth = self->events_depth = 0;
-    return TC_OK;
 }
 
 /* Writers that stream leave a comma before the "]". yajl stops there, so a new one is led up to it.
  */
-static enum tc_status resume_at_bracket(struct parser *self) {
+static void resume_at_bracket(struct parser *self) {
     const char *opening = self->is_bare ? "[" : "{\"traceEvents\":[";
-    TC_TRY(start(self));
+    start(self);
     yajl_parse(self->yajl, (const unsigned char *)opening, strlen(opening));
-    return TC_OK;
 }
 
 static enum tc_status parse(struct parser *self, struct tc_window *window,
                             struct tc_progress *progress) {
     struct tc_repairs *repairs = &self->file->log->repairs;
-    TC_TRY(start(self));
+    start(self);
     TC_TRY(tc_window_want(window, 1, self->err));
     window->next +=
         window->next[0] == (uint8_t)TC_BYTE_ORDER_MARK[0] ? strlen(TC_BYTE_ORDER_MARK) : 0;
     while (tc_window_remaining(window) > 0) {
-        TC_TRY(tc_window_want(window, 1, self->err));
+        /* yajl scans an unfinished value anew for each piece, so pieces grow with its buffer. */
+        TC_TRY(tc_window_want(window, self->memory.largest_bytes, self->err));
         self->offset = tc_window_offset(window);
         const yajl_status result =
             yajl_parse(self->yajl, window->next, tc_window_available(window));
@@ -188,11 +187,18 @@ static enum tc_status parse(struct parser *self, struct tc_window *window,
             return TC_OK;
         }
         window->next--;
-        TC_TRY(resume_at_bracket(self));
+        resume_at_bracket(self);
     }
     if (self->depth > self->is_bare) /* a bare array need not be closed */
         tc_repairs_note(repairs, TC_REPAIR_CUT_SHORT, window->limit);
     return TC_OK;
+}
+
+static enum tc_status parse_or_give_up(struct parser *self, struct tc_window *window,
+                                       struct tc_progress *progress) {
+    if (setjmp(self->memory.exhausted) != 0)
+        return self->err->code;
+    return parse(self, window, progress);
 }
 
 enum tc_status tc_json_parse(struct tc_json_file *file, struct tc_progress *progress,
@@ -200,10 +206,9 @@ enum tc_status tc_json_parse(struct tc_json_file *file, struct tc_progress *prog
     struct parser parser = {.file = file, .key = NO_FIELD, .err = err};
     struct tc_window window = {0};
     tc_window_seek(&window, &file->log->input, 0, file->log->input.size);
-    const enum tc_status status = parse(&parser, &window, progress);
+    const enum tc_status status = parse_or_give_up(&parser, &window, progress);
     tc_window_deinit(&window);
-    if (parser.yajl != NULL)
-        yajl_free(parser.yajl);
+    tc_arena_deinit(&parser.memory.arena);
     for (size_t i = 0; i < TC_JSON_FIELDS; i++)
         free(parser.fields.texts[i].items);
     tc_table_deinit(&parser.fields.plain_names);

@@ -99,3 +99,7 @@ Test(each_call, of_names_from_yaml) {
     fail_each_call((struct job){.map = "map.yaml", .format = "map"});
     fail_each_call((struct job){small_log(), .map = "map.yaml", .format = "folded"});
 }
+
+Test(each_call, of_json) {
+    fail_each_call((struct job){small_log_as("chrome"), .format = "chrome"});
+}
