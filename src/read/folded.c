@@ -184,9 +184,9 @@ static enum tc_status read_stack(struct reading *self, struct text line, struct 
 static enum tc_status read_line(struct tc_window *window, struct text *line, struct tc_error *err) {
     const uint8_t *newline = NULL;
     for (size_t wanted = 1; newline == NULL; wanted = 2 * tc_window_available(window)) {
-        if (wanted > 2 * (size_t)MAX_LINE_BYTES)
+        if (wanted >= 2 * (size_t)MAX_LINE_BYTES)
             return TC_FAIL(err, TC_LIMIT, "longer than %d bytes", MAX_LINE_BYTES);
-        TC_TRY(tc_window_want(window, wanted, err));
+        TC_TRY(tc_window_want(window, tc_min(wanted, MAX_LINE_BYTES), err));
         newline = memchr(window->next, '\n', tc_window_available(window));
         if (newline == NULL && tc_window_available(window) == tc_window_remaining(window))
             newline = window->end - 1;

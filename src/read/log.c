@@ -163,8 +163,10 @@ static enum tc_status finish_index(struct tc_log *log, uint64_t given_hz, struct
 static enum tc_status make_index(struct tc_log *log, const struct tc_work *work, uint64_t given_hz,
                                  struct tc_error *err) {
     TC_TRY(log->reader->index(log, work, err));
-    if (log->source != &log->input)
+    if (log->source != &log->input) {
+        TC_TRY(tc_input_check_unchanged(&log->input, err));
         tc_input_close(&log->input);
+    }
     if (log->input.cut_short && log->repairs.counts[TC_REPAIR_CUT_SHORT] == 0)
         tc_repairs_note(&log->repairs, TC_REPAIR_CUT_SHORT, log->input.size);
     return finish_index(log, given_hz, err);

@@ -54,6 +54,8 @@ static enum tc_status search(struct listing *self, const char *directory, struct
         else if (entry->fts_info == FTS_F && tc_is_trace_name(entry->fts_name))
             status = add(self, entry->fts_path, true, err);
     }
+    if (status == TC_OK && errno != 0) /* fts_read clears it at the true end */
+        status = TC_FAIL_ERRNO(err, "%s: cannot search", directory);
     fts_close(tree);
     if (status == TC_OK && self->logs.count == before)
         return TC_FAIL(err, TC_MALFORMED,

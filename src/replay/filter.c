@@ -1,5 +1,6 @@
 #include "replay/filter.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -49,9 +50,13 @@ void tc_sieve_deinit(struct tc_sieve *sieve) {
     free_patterns(&sieve->hide);
 }
 
-void tc_sieve_mark(const struct tc_sieve *sieve, struct tc_function *function) {
+/* glibc's regexec reports a lack of memory as no match. */
+enum tc_status tc_sieve_mark(const struct tc_sieve *sieve, struct tc_function *function,
+                             struct tc_error *err) {
+    errno = 0;
     function->hidden = matches(&sieve->hide, function->name);
     function->in_focus = sieve->focus.list.count == 0 || matches(&sieve->focus, function->name);
+    return errno == ENOMEM ? TC_FAIL_NOMEM(err) : TC_OK;
 }
 
 bool tc_filter_takes_thread(const struct tc_filter *filter, const struct tc_thread *thread) {

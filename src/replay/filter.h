@@ -25,7 +25,8 @@ enum tc_status tc_sieve_init(struct tc_sieve *sieve, const struct tc_filter *fil
 void tc_sieve_deinit(struct tc_sieve *sieve);
 
 /* Matches the function's name against the patterns, once. */
-void tc_sieve_mark(const struct tc_sieve *sieve, struct tc_function *function);
+enum tc_status tc_sieve_mark(const struct tc_sieve *sieve, struct tc_function *function,
+                             struct tc_error *err);
 
 /* `caller` is the nearest call that is shown, or the root. */
 static inline bool tc_sieve_shows(const struct tc_sieve *sieve, const struct tc_node *caller,

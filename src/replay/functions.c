@@ -77,7 +77,7 @@ static enum tc_status add_id(struct tc_functions *self, struct tc_scoped_id id, 
             strcmp(name, label) == 0 ? entry->key : tc_arena_copy(&self->strings, name, name_size);
         if (function->name == NULL)
             return TC_FAIL_NOMEM(err);
-        tc_sieve_mark(self->sieve, function);
+        TC_TRY(tc_sieve_mark(self->sieve, function, err));
     }
     TC_TRY(file_id(self, id, *index, &entry, err));
     return TC_PUSH(&self->ids, ((struct tc_known_id){id, tc_id_detail(self->trace, id), entry}),

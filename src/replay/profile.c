@@ -87,6 +87,13 @@ static enum tc_status take_threads(struct tc_profile *self, struct tc_error *err
     return TC_OK;
 }
 
+static enum tc_status check_logs_unchanged(const struct tc_trace *trace, struct tc_error *err) {
+    for (size_t i = 0; i < trace->logs.count; i++)
+        if (tc_input_check_unchanged(&trace->logs.items[i].input, err) != TC_OK)
+            return tc_error_prefix(err, "%s", trace->logs.items[i].name);
+    return TC_OK;
+}
+
 static enum tc_status build(struct tc_profile *self, struct tc_error *err) {
     const struct tc_trace *trace = self->trace;
     const unsigned traits = self->backend->traits;
@@ -120,6 +127,7 @@ static enum tc_status build(struct tc_profile *self, struct tc_error *err) {
         TC_TRY(tc_functions_resolve(&self->functions, stated_id(self, i), &function, err));
     }
     TC_TRY(normalize(self, err));
+    TC_TRY(check_logs_unchanged(trace, err));
     if (self->options.max_bytes != 0)
         TC_TRY(tc_profile_fit_budget(self, err));
     return tc_profile_review(self, err);
@@ -221,7 +229,9 @@ enum tc_status tc_profile_write(const struct tc_profile *profile, struct tc_outp
                                       ? tc_profile_write_filtered_records(profile, out, err)
                                       : profile->backend->write(profile, out, err);
     tc_output_flush(out); /* it may hold labels on loan */
-    return status == TC_OK ? tc_output_check(out, err) : status;
+    TC_TRY(status);
+    TC_TRY(tc_output_check(out, err));
+    return check_logs_unchanged(profile->trace, err);
 }
 
 const struct tc_trace *tc_profile_trace(const struct tc_profile *profile) {

@@ -41,6 +41,10 @@ static enum tc_status fail_as_changed(struct tc_error *err) {
     return TC_FAIL(err, TC_IO, "the file changed while it was read");
 }
 
+static enum tc_status fail_as_too_deep(struct tc_error *err) {
+    return TC_FAIL(err, TC_LIMIT, "a thread has more than %d calls open at once", TC_MAX_DEPTH);
+}
+
 static uint64_t now_ns(const struct tc_replay *self) {
     return tc_clock_ns(&self->plan.clock, self->now_ticks);
 }
@@ -196,6 +200,10 @@ static enum tc_status end_older_call(struct tc_replay *self, struct tc_steps *st
         end_call(self, steps, true);
         return TC_OK;
     }
+    const size_t earlier = self->notes.older_calls.count;
+    if (earlier >= TC_MAX_DEPTH &&
+        self->notes.older_calls.items[earlier - TC_MAX_DEPTH].stretch == self->stretch)
+        return fail_as_too_deep(err);
     const struct tc_older_call call = {self->now_ticks, function, exit_kind & 7,
                                        self->stretch & 0xfffffff, self->just_entered};
     struct tc_frame *root = tc_stack_top(&self->stack);
@@ -320,7 +328,7 @@ static enum tc_status carry_open_calls(struct tc_replay *self, struct tc_steps *
 enum tc_status tc_replay_make_room(struct tc_replay *self, struct tc_steps *steps, size_t events,
                                    struct tc_error *err) {
     if (self->stack.frames.count > TC_MAX_DEPTH)
-        return TC_FAIL(err, TC_LIMIT, "a thread has more than %d calls open at once", TC_MAX_DEPTH);
+        return fail_as_too_deep(err);
     TC_TRY(TC_RESERVE(&self->stack.frames, events, err));
     return TC_RESERVE(&steps->list, self->stack.frames.count + 2 * events, err);
 }

@@ -32,6 +32,10 @@ static void shrink(void) {
     cr_assert_eq(truncate(LOG, (off_t)original.size / 2), 0);
 }
 
+static void overwrite(void) {
+    rewrite_file(LOG, other.data, other.size);
+}
+
 /* Timelines, records and slowest calls each read the log again in their own way. */
 static void change_during(const char *log, const char *other_log, struct trial trial) {
     const struct job jobs[] = {{LOG, .format = "chrome"},
@@ -71,4 +75,10 @@ Test(changing_log, one_that_changes_in_place_does_no_harm) {
 
 Test(changing_log, one_that_shrinks_is_an_error) {
     change_each_format((struct trial){.fault.mishap = shrink, .complaints = {"while it was read"}});
+}
+
+/* Before the first read, the new log is simply the log. */
+Test(changing_log, one_that_is_written_anew_is_an_error) {
+    change_each_format(
+        (struct trial){{.spared = 1, .mishap = overwrite}, .complaints = {"while it was read"}});
 }

@@ -63,6 +63,12 @@ Test(each_call, of_options_that_add_work) {
     }
 }
 
+Test(each_call, of_patterns) {
+    const char *const pattern[] = {"2"};
+    fail_each_call((struct job){small_log(), .format = "folded",
+                                .options.filter.hide = {pattern, 1}, .library_leaks = true});
+}
+
 Test(each_call, of_xray_logs) {
     static const char *const logs[] = {BASIC_LOG, FDR_LOG, "fixtures/clang22/fork.basic"};
     for (size_t i = 0; i < TC_COUNT(logs); i++)
