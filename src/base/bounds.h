@@ -13,7 +13,7 @@ enum {
     TC_MAX_VALUE_BYTES = 1 << 27, /* of one JSON or YAML value: room for a payload, escaped */
     /* A compressed input may grow to the first size, and past it to so many times its own. */
     TC_FREE_EXPANSION_BYTES = 1 << 28,
-    TC_MAX_EXPANSION = 1000,
+    TC_MAX_EXPANSION = 10000,
 };
 
 #define TC_MAX_SPOOL_BYTES ((uint64_t)1 << 40) /* of a pipe or a compressed log */

@@ -1,5 +1,6 @@
 #include "base/decompress.h"
 
+#include "base/bounds.h"
 #include "base/bytes.h"
 
 #include <errno.h>
@@ -10,6 +11,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 enum { SOURCE_BYTES = 128 << 10, GZIP_WINDOW_BITS = MAX_WBITS + 16 };
 
@@ -21,6 +23,7 @@ struct tc_stream {
     iconv_t utf16;
     bool source_ended, inside_frame;
     uint64_t source_offset; /* of source_bytes[0] */
+    uint64_t produced;
     ZSTD_inBuffer source;
     uint8_t source_bytes[SOURCE_BYTES];
 };
@@ -114,6 +117,11 @@ static enum tc_status step_zstd(struct tc_stream *self, ZSTD_outBuffer *output,
                                 struct tc_error *err) {
     const size_t wanted = ZSTD_decompressStream(self->zstd, output, &self->source);
     self->inside_frame = wanted != 0;
+    if (ZSTD_getErrorCode(wanted) == ZSTD_error_memory_allocation)
+        return TC_FAIL_NOMEM(err);
+    if (ZSTD_getErrorCode(wanted) == ZSTD_error_frameParameter_windowTooLarge)
+        return TC_FAIL(err, TC_LIMIT,
+                       "needs a window of more than 128 MiB; pipe it in from zstd -dc --long=31");
     return ZSTD_isError(wanted) ? fail_to_decode(self, ZSTD_getErrorName(wanted), err) : TC_OK;
 }
 
@@ -179,6 +187,12 @@ enum tc_status tc_stream_read(struct tc_stream *stream, uint8_t *buffer, size_t 
         if (starved && output.pos == before)
             break;
     }
+    stream->produced += output.pos;
+    if (stream->produced > TC_FREE_EXPANSION_BYTES &&
+        stream->produced / TC_MAX_EXPANSION > stream->source_offset + stream->source.pos)
+        return TC_FAIL(err, TC_LIMIT,
+                       "expands more than %d times; if it is sound, decompress it first",
+                       TC_MAX_EXPANSION);
     *size = output.pos;
     return TC_OK;
 }

@@ -1,5 +1,7 @@
 #include "base/yaml.h"
 
+#include "base/bounds.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -27,6 +29,11 @@ static int read_input(void *context, unsigned char *buffer, size_t capacity, siz
     struct tc_yaml *self = context;
     if (refuse_tag_directives(self) != TC_OK)
         return false;
+    if (self->offset - self->event_offset > TC_MAX_VALUE_BYTES) {
+        tc_error_set(self->err, TC_LIMIT, "line %zu: a value is longer than %d MiB",
+                     self->parser.mark.line + 1, TC_MAX_VALUE_BYTES >> 20);
+        return false;
+    }
     *size = tc_min(capacity, self->input->size - self->offset);
     self->offset += *size;
     if (self->progress != NULL)
@@ -38,6 +45,7 @@ static enum tc_status advance(struct tc_yaml *self) {
     const yaml_parser_t *parser = &self->parser;
     yaml_event_delete(&self->event);
     self->err->code = TC_OK;
+    self->event_offset = self->offset;
     if (yaml_parser_parse(&self->parser, &self->event))
         return refuse_tag_directives(self);
     if (self->err->code != TC_OK)

@@ -11,8 +11,8 @@ struct tc_yaml {
     yaml_parser_t parser;
     yaml_event_t event;
     const struct tc_input *input;
-    uint64_t offset;
-    const char *key; /* of the value being read, for messages */
+    uint64_t offset, event_offset; /* of what has been read, now and at the latest event */
+    const char *key;               /* of the value being read, for messages */
     struct tc_progress *progress;
     struct tc_error *err;
 };

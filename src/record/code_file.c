@@ -14,9 +14,13 @@ struct tc_code_file {
     TC_VECTOR(const char *) names;
 };
 
-/* Of several at one address, a global symbol wins. */
-static enum tc_status add_symbol(struct tc_code_file *file, const GElf_Sym *symbol,
-                                 const char *name, struct tc_error *err) {
+/* An undefined symbol with a value counts: that stub is the function's address for everyone. Of
+ * several at one address, a global symbol wins. */
+static enum tc_status add_symbol(void *context, const GElf_Sym *symbol, const char *name,
+                                 struct tc_error *err) {
+    struct tc_code_file *file = context;
+    if (symbol->st_value == 0)
+        return TC_OK;
     struct tc_entry *entry;
     TC_TRY(tc_table_intern(&file->name_numbers, &symbol->st_value, sizeof symbol->st_value,
                            file->names.count, &entry, err));
@@ -24,23 +28,6 @@ static enum tc_status add_symbol(struct tc_code_file *file, const GElf_Sym *symb
         return TC_PUSH(&file->names, name, err);
     if (GELF_ST_BIND(symbol->st_info) != STB_LOCAL)
         file->names.items[entry->value] = name;
-    return TC_OK;
-}
-
-/* An undefined symbol with a value counts: that stub is the function's address for everyone. */
-static enum tc_status read_symbols(struct tc_code_file *file, Elf *elf, const char *table,
-                                   struct tc_error *err) {
-    GElf_Shdr header;
-    Elf_Scn *section = elf != NULL ? tc_elf_find_section(elf, table, &header) : NULL;
-    if (section == NULL || header.sh_type == SHT_NOBITS)
-        return TC_OK;
-    Elf_Data *data = elf_getdata(section, NULL);
-    GElf_Sym symbol;
-    for (int i = 0; gelf_getsym(data, i, &symbol) != NULL; i++) {
-        const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_value != 0 && name != NULL)
-            TC_TRY(add_symbol(file, &symbol, name, err));
-    }
     return TC_OK;
 }
 
@@ -64,9 +51,8 @@ static enum tc_status read_file(struct tc_code_file *file, const char *path, str
     if (map->path == NULL)
         return TC_FAIL_NOMEM(err);
     open_elf_files(map);
-    TC_TRY(read_symbols(file, map->binary.elf, ".symtab", err));
-    TC_TRY(read_symbols(file, map->debug.elf, ".symtab", err));
-    TC_TRY(read_symbols(file, map->binary.elf, ".dynsym", err));
+    if (tc_elf_visit_functions(map, add_symbol, file, err) == TC_NOMEM)
+        return TC_NOMEM; /* a damaged table costs only names */
     return tc_lines_create(map, &file->lines, err);
 }
 
@@ -101,7 +87,6 @@ enum tc_status tc_code_file_describe(struct tc_code_file *file, uint64_t address
                                                        basename(file->map->path), address);
     if (name == NULL)
         return TC_FAIL_NOMEM(err);
-    *symbol = (struct tc_symbol){
-        .name = name, .in_map = true, .location = tc_lines_find(file->lines, address)};
-    return TC_OK;
+    *symbol = (struct tc_symbol){.name = name, .in_map = true};
+    return tc_lines_find(file->lines, address, &symbol->location, err);
 }

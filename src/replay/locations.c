@@ -19,7 +19,7 @@ static enum tc_status locate(struct tc_functions *self, const struct tc_known_id
     if (lines[object] == NULL)
         TC_TRY(tc_lines_create(map, &lines[object], err));
     function->in_map = true;
-    function->location = tc_lines_find(lines[object], mapped->address);
+    TC_TRY(tc_lines_find(lines[object], mapped->address, &function->location, err));
     const char *file = function->location.file;
     if (file == NULL)
         return TC_OK;

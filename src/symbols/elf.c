@@ -1,6 +1,7 @@
 /* Instrumentation maps and symbols from ELF files of any class, byte order and machine. */
 #include "symbols/elf_file.h"
 
+#include <errno.h>
 #include <string.h>
 
 static enum tc_status fail_to_read(struct tc_error *err) {
@@ -10,7 +11,8 @@ static enum tc_status fail_to_read(struct tc_error *err) {
 enum tc_status tc_elf_file_begin(struct tc_elf_file *file, GElf_Ehdr *header,
                                  struct tc_error *err) {
     elf_version(EV_CURRENT);
-    file->elf = elf_begin(file->input.descriptor, ELF_C_READ_MMAP, NULL);
+    /* Not mapped: names are lent for the whole run, and would fault if the file were rewritten. */
+    file->elf = elf_begin(file->input.descriptor, ELF_C_READ, NULL);
     if (file->elf == NULL || gelf_getehdr(file->elf, header) == NULL)
         return fail_to_read(err);
     if (header->e_shoff != 0 && elf_nextscn(file->elf, NULL) == NULL)
@@ -81,8 +83,8 @@ static enum tc_status read_sleds(struct tc_map *map, const GElf_Ehdr *file, stru
     return tc_map_add_section(map, &sleds, err);
 }
 
-static enum tc_status read_symbols(struct tc_map *map, Elf *elf, const char *table,
-                                   struct tc_error *err) {
+static enum tc_status visit_table(Elf *elf, const char *table, tc_elf_function_fn *visit,
+                                  void *context, struct tc_error *err) {
     GElf_Shdr header;
     Elf_Scn *section = tc_elf_find_section(elf, table, &header);
     if (section == NULL || header.sh_type == SHT_NOBITS)
@@ -92,23 +94,42 @@ static enum tc_status read_symbols(struct tc_map *map, Elf *elf, const char *tab
         return fail_to_read(err);
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(data, i, &symbol) != NULL; i++) {
-        if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF)
+        if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_name == 0)
             continue;
         const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-        if (name != NULL && symbol.st_name != 0)
-            tc_map_offer_symbol(map, symbol.st_value, name,
-                                GELF_ST_BIND(symbol.st_info) == STB_LOCAL ? 1 : 2);
+        if (name != NULL)
+            TC_TRY(visit(context, &symbol, name, err));
     }
     return TC_OK;
 }
 
-enum tc_status tc_map_read_elf(struct tc_map *map, const char *debug_path, struct tc_error *err) {
+enum tc_status tc_elf_visit_functions(const struct tc_map *map, tc_elf_function_fn *visit,
+                                      void *context, struct tc_error *err) {
+    TC_TRY(visit_table(map->binary.elf, ".symtab", visit, context, err));
+    TC_TRY(visit_table(map->debug.elf, ".symtab", visit, context, err));
+    return visit_table(map->binary.elf, ".dynsym", visit, context, err);
+}
+
+static enum tc_status offer_symbol(void *map, const GElf_Sym *symbol, const char *name,
+                                   struct tc_error *err) {
+    (void)err;
+    if (symbol->st_shndx != SHN_UNDEF)
+        tc_map_offer_symbol(map, symbol->st_value, name,
+                            GELF_ST_BIND(symbol->st_info) == STB_LOCAL ? 1 : 2);
+    return TC_OK;
+}
+
+static enum tc_status read_elf(struct tc_map *map, const char *debug_path, struct tc_error *err) {
     GElf_Ehdr file;
     TC_TRY(tc_elf_file_begin(&map->binary, &file, err));
     TC_TRY(read_sleds(map, &file, err));
     TC_TRY(tc_elf_open_debug_file(map, debug_path, err));
-    TC_TRY(read_symbols(map, map->binary.elf, ".symtab", err));
-    if (map->debug.elf != NULL)
-        TC_TRY(read_symbols(map, map->debug.elf, ".symtab", err));
-    return read_symbols(map, map->binary.elf, ".dynsym", err);
+    return tc_elf_visit_functions(map, offer_symbol, map, err);
+}
+
+/* To libelf's callers, a lack of memory looks like a section or a name that is not there. */
+enum tc_status tc_map_read_elf(struct tc_map *map, const char *debug_path, struct tc_error *err) {
+    errno = 0;
+    const enum tc_status status = read_elf(map, debug_path, err);
+    return errno == ENOMEM ? TC_FAIL_NOMEM(err) : status;
 }

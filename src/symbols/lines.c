@@ -1,6 +1,8 @@
 #include "symbols/lines.h"
 
 #include <elfutils/libdw.h>
+#include <errno.h>
+#include <setjmp.h>
 
 /* Some code of a compilation unit. Clang writes no .debug_aranges, which libdw would look in. */
 struct range {
@@ -12,6 +14,14 @@ struct tc_lines {
     Dwarf *dwarf;
     TC_VECTOR(struct range) ranges;
 };
+
+/* When memory runs out, libdw either acts as if there were no debug information, which errno gives
+ * away, or calls a handler that has no context and must not return. Its own exits. */
+static _Thread_local jmp_buf out_of_memory;
+
+__attribute__((noreturn)) static void leave_libdw(void) {
+    longjmp(out_of_memory, 1);
+}
 
 static int compare_ranges(const void *first, const void *second) {
     const struct range *a = first;
@@ -26,6 +36,9 @@ static int compare_to_range(const void *key, const void *element) {
 }
 
 static enum tc_status list_ranges(struct tc_lines *self, struct tc_error *err) {
+    if (setjmp(out_of_memory) != 0)
+        return TC_FAIL_NOMEM(err);
+    dwarf_new_oom_handler(self->dwarf, leave_libdw);
     struct range range;
     for (Dwarf_CU *unit = NULL;
          dwarf_get_units(self->dwarf, unit, &unit, NULL, NULL, &range.unit, NULL) == 0;) {
@@ -45,8 +58,11 @@ enum tc_status tc_lines_create(const struct tc_map *map, struct tc_lines **lines
     if (self == NULL)
         return TC_FAIL_NOMEM(err);
     const struct tc_elf_file *file = map->debug.elf != NULL ? &map->debug : &map->binary;
+    errno = 0;
     self->dwarf = file->elf != NULL ? dwarf_begin(file->input.descriptor, DWARF_C_READ) : NULL;
-    const enum tc_status status = self->dwarf != NULL ? list_ranges(self, err) : TC_OK;
+    enum tc_status status = self->dwarf != NULL ? list_ranges(self, err) : TC_OK;
+    if (errno == ENOMEM)
+        status = TC_FAIL_NOMEM(err);
     if (status == TC_OK)
         *lines = self;
     else
@@ -69,7 +85,7 @@ static uint64_t address_of(Dwarf_Lines *rows, size_t index) {
 }
 
 /* The first row from the address on that has a line: a prologue's often has none. */
-struct tc_location tc_lines_find(const struct tc_lines *lines, uint64_t address) {
+static struct tc_location find(const struct tc_lines *lines, uint64_t address) {
     struct range *range = lines->ranges.count == 0
                               ? NULL
                               : bsearch(&address, lines->ranges.items, lines->ranges.count,
@@ -99,4 +115,13 @@ struct tc_location tc_lines_find(const struct tc_lines *lines, uint64_t address)
                                         (uint32_t)column};
     }
     return (struct tc_location){0};
+}
+
+enum tc_status tc_lines_find(const struct tc_lines *lines, uint64_t address,
+                             struct tc_location *location, struct tc_error *err) {
+    if (setjmp(out_of_memory) != 0)
+        return TC_FAIL_NOMEM(err);
+    errno = 0;
+    *location = find(lines, address);
+    return errno == ENOMEM ? TC_FAIL_NOMEM(err) : TC_OK;
 }

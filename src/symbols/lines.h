@@ -13,7 +13,9 @@ enum tc_status tc_lines_create(const struct tc_map *map, struct tc_lines **lines
                                struct tc_error *err);
 void tc_lines_destroy(struct tc_lines *lines);
 
-/* The file is NULL if unknown; otherwise it is lent until `lines` is destroyed. */
-struct tc_location tc_lines_find(const struct tc_lines *lines, uint64_t address);
+/* The file is NULL if unknown; otherwise it is lent until `lines` is destroyed. After a failure,
+ * `lines` is fit only to destroy. */
+enum tc_status tc_lines_find(const struct tc_lines *lines, uint64_t address,
+                             struct tc_location *location, struct tc_error *err);
 
 #endif

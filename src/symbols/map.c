@@ -8,6 +8,17 @@ const char *const tc_sled_kind_names[] = {
     "function-enter", "function-exit", "tail-exit", "log-args-enter",
     "custom-event",   "typed-event",   NULL};
 
+/* The magic numbers of programs hold no zero byte either. */
+static enum tc_status accept_map(void *context, const uint8_t *head, size_t size,
+                                 struct tc_error *err) {
+    (void)context;
+    if (size == 0 || memchr(head, '\0', tc_min(size, SELFMAG)) != NULL)
+        return TC_FAIL(
+            err, TC_MALFORMED,
+            "not a program (ELF, Mach-O) or a YAML map; -m takes the program that was traced");
+    return TC_OK;
+}
+
 static enum tc_status read_file(struct tc_map *map, const char *path, const char *debug_path,
                                 struct tc_error *err) {
     map->path = tc_arena_copy(&map->strings, path, strlen(path));
@@ -15,7 +26,7 @@ static enum tc_status read_file(struct tc_map *map, const char *path, const char
         return TC_FAIL_NOMEM(err);
     struct tc_input *input = &map->binary.input;
     uint8_t magic[4] = {0};
-    TC_TRY(tc_input_open(input, path, NULL, NULL, &(struct tc_work){0}, err));
+    TC_TRY(tc_input_open(input, path, accept_map, NULL, &(struct tc_work){0}, err));
     TC_TRY(tc_input_read(input, 0, magic, tc_min(sizeof magic, input->size), err));
     if (memcmp(magic, ELFMAG, SELFMAG) == 0)
         return tc_map_read_elf(map, debug_path, err);
@@ -26,11 +37,6 @@ static enum tc_status read_file(struct tc_map *map, const char *path, const char
     if (memcmp(magic, "\xca\xfe\xba\xbe", 4) == 0)
         return TC_FAIL(err, TC_MALFORMED,
                        "a universal binary has a map for each machine; pick one with lipo -thin");
-
-    if (memchr(magic, '\0', tc_max(tc_min(sizeof magic, input->size), 1)) != NULL)
-        return TC_FAIL(
-            err, TC_MALFORMED,
-            "not a program (ELF, Mach-O) or a YAML map; -m takes the program that was traced");
     return tc_map_read_yaml(map, err);
 }
 

@@ -100,6 +100,18 @@ Test(each_call, of_compressed_logs) {
     fail_each_call((struct job){"log.zst", .format = "folded"});
 }
 
+Test(each_call, of_names_from_a_program) {
+    fail_each_call((struct job){small_log(), .map = PROGRAM, .format = "folded"});
+    fail_each_call((struct job){.map = PROGRAM, .format = "map"});
+}
+
+/* libdw does not check some of its small allocations. */
+Test(each_call, of_source_lines) {
+    try_each_fault(
+        &(struct job){small_log(), .map = PROGRAM, .format = "account-csv", .library_leaks = true},
+        &(struct trial){{CALL_ALLOCATE, .least_bytes = 4000}, .complaints = {"memory"}});
+}
+
 Test(each_call, of_names_from_yaml) {
     output_of("trieconv extract -s " PROGRAM " | head -n 4 >map.yaml");
     fail_each_call((struct job){.map = "map.yaml", .format = "map"});
@@ -108,4 +120,13 @@ Test(each_call, of_names_from_yaml) {
 
 Test(each_call, of_json) {
     fail_each_call((struct job){small_log_as("chrome"), .format = "chrome"});
+}
+
+/* glibc's fts_open does not check one small allocation. */
+Test(each_call, of_directories) {
+    output_of(
+        "mkdir -p traces/more; cp %s traces/a.json; zstd <traces/a.json >traces/more/b.json.zst",
+        small_log_as("chrome"));
+    try_each_fault(&(struct job){"traces", .format = "folded"},
+                   &(struct trial){{CALL_ALLOCATE, .least_bytes = 1000}, .complaints = {"memory"}});
 }

@@ -35,3 +35,19 @@ Test(limits, on_a_payload) {
     EXPECT_FAILURE(convert_log(fdr(text("+1@0 !%sx@1 -1@4", most)), "folded"), TC_LIMIT,
                    "the limit is 16777216");
 }
+
+Test(limits, a_compressed_log_may_not_expand_without_end) {
+    EXPECT_FAILURE(
+        shell("{ cat %s; head -c 300M /dev/zero; } | zstd -1 | trieconv stack", basic("")), 1,
+        "expands more than 10000 times");
+}
+
+Test(limits, a_wide_zstd_window_is_refused_with_the_cure) {
+    EXPECT_FAILURE(shell("cat %s | zstd --long=28 | trieconv stack", basic("")), 1,
+                   "zstd -dc --long");
+}
+
+Test(limits, an_endless_map_is_judged_by_its_start) {
+    EXPECT_FAILURE(shell("ulimit -f 1000; trieconv stack %s -m /dev/zero", basic("")), 1,
+                   "not a program");
+}
