@@ -12,8 +12,10 @@ struct tc_json_event {
     char phase;        /* X, B, E, i, or b for an async pair */
 };
 
+typedef TC_VECTOR(struct tc_json_event) tc_json_events;
+
 struct tc_json_thread {
-    TC_VECTOR(struct tc_json_event) events;
+    tc_json_events events;
 };
 
 /* All zero but `log` is empty. */

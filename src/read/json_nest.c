@@ -12,7 +12,7 @@ struct nesting {
     const struct tc_json_file *file;
     struct tc_thread_id thread;
     struct tc_event_writer *writer;
-    TC_VECTOR(struct tc_json_event) spans, marks; /* marks are B, E and instants */
+    tc_json_events spans, marks; /* marks are B, E and instants */
     TC_VECTOR(struct tc_json_event *) stack;
     size_t marks_written;
 };
@@ -169,17 +169,33 @@ static enum tc_status write_spans(struct nesting *self, struct tc_error *err) {
     return write_after_instants(self, TC_EVENT_EXIT, 0, INT64_MAX, err);
 }
 
-static enum tc_status nest(struct nesting *self, struct tc_error *err) {
-    const size_t count = self->spans.count;
-    self->spans.count = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct tc_json_event event = self->spans.items[i];
-        if (event.phase == 'X' || event.phase == 'b')
-            self->spans.items[self->spans.count++] = event;
-        else
-            TC_TRY(TC_PUSH(&self->marks, event, err));
+static bool is_span(const struct tc_json_event *event) {
+    return event->phase == 'X' || event->phase == 'b';
+}
+
+/* All events come in `spans`. The commoner kind keeps that memory, and the other moves out. */
+static enum tc_status separate(struct nesting *self, struct tc_error *err) {
+    const tc_json_events all = self->spans;
+    size_t span_count = 0;
+    for (size_t i = 0; i < all.count; i++)
+        span_count += is_span(&all.items[i]);
+    self->spans = (tc_json_events){0};
+    *(span_count > all.count / 2 ? &self->spans : &self->marks) =
+        (tc_json_events){all.items, 0, all.capacity};
+    for (size_t i = 0; i < all.count; i++) {
+        const struct tc_json_event event = all.items[i];
+        TC_TRY(TC_PUSH(is_span(&event) ? &self->spans : &self->marks, event, err));
     }
-    TC_SORT(&self->marks, by_time);
+    return TC_OK;
+}
+
+static enum tc_status nest(struct nesting *self, struct tc_error *err) {
+    TC_TRY(separate(self, err));
+    bool is_in_order = true;
+    for (size_t i = 1; i < self->marks.count; i++)
+        is_in_order &= self->marks.items[i - 1].start_ns <= self->marks.items[i].start_ns;
+    if (!is_in_order)
+        TC_SORT(&self->marks, by_time);
     TC_TRY(take_marks(self, err));
     return self->spans.count > 0 ? write_spans(self, err) : TC_OK;
 }
@@ -187,11 +203,10 @@ static enum tc_status nest(struct nesting *self, struct tc_error *err) {
 enum tc_status tc_json_nest(struct tc_json_file *file, size_t thread,
                             struct tc_event_writer *writer, struct tc_error *err) {
     struct tc_json_thread *all = &file->threads.items[thread];
-    struct nesting nesting = {
-        .file = file,
-        .thread = file->log->threads.items[thread].id,
-        .writer = writer,
-        .spans = {all->events.items, all->events.count, all->events.capacity}};
+    struct nesting nesting = {.file = file,
+                              .thread = file->log->threads.items[thread].id,
+                              .writer = writer,
+                              .spans = all->events};
     *all = (struct tc_json_thread){0};
     const enum tc_status status = nest(&nesting, err);
     free(nesting.spans.items);

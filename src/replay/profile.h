@@ -82,6 +82,9 @@ enum tc_status tc_profile_review(struct tc_profile *profile, struct tc_error *er
 enum tc_status tc_timeline_write_microseconds(const struct tc_profile *profile,
                                               tc_format_chunk_fn *format, const void *context,
                                               struct tc_output *out, struct tc_error *err);
+enum tc_status tc_timeline_write_nanoseconds(const struct tc_profile *profile,
+                                             tc_format_chunk_fn *format, const void *context,
+                                             struct tc_output *out, struct tc_error *err);
 enum tc_status tc_profile_write_filtered_records(const struct tc_profile *profile,
                                                  struct tc_output *out, struct tc_error *err);
 

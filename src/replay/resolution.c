@@ -1,6 +1,7 @@
 /* Whole microseconds. Start and duration are each rounded down, so the remainder is the caller's
  * self time. That can leave a call sticking out of its caller or into its next sibling; it then
- * moves earlier, which may move those before it. So a thread is held whole, and settled backwards:
+ * moves earlier, which may move those before it. So one pass puts the times on a tape, where each
+ * thread is settled backwards, and another writes the steps with them:
  *
  *     true       a 0.9..2.8     b 1.0..2.0
  *     rounded    a 0..1         b 1..2
@@ -8,105 +9,119 @@
  *
  * There is always room, since rounded-down parts never add up to more than their rounded-down sum.
  */
+#include "base/output.h"
 #include "replay/profile.h"
 
-#include <string.h>
+enum { NS_PER_US = 1000, BLOCK_SPANS = 1024 };
 
-enum { NS_PER_US = 1000 };
-
-struct holding {
-    tc_format_chunk_fn *format;
-    const void *context;
-    struct tc_output *out;
-    TC_VECTOR(struct tc_step) steps;
-    TC_VECTOR(uint64_t) arguments;
-    TC_VECTOR(struct tc_instant) instants;
-    TC_VECTOR(const char *) details;
-    TC_VECTOR(uint32_t) functions;
-    TC_VECTOR(uint64_t) open_starts;
-    struct tc_arena payloads;
+/* A step's times. */
+struct span {
+    uint64_t start_ns;
+    uint64_t duration_us : 62;
+    uint64_t kind : 2;
 };
 
-static uint64_t round_down(uint64_t ns) {
-    return ns - ns % NS_PER_US;
+struct rounding {
+    tc_format_chunk_fn *format;
+    const void *context;
+    struct tc_tape spans;
+    TC_VECTOR(uint64_t) first_spans; /* of each thread */
+    TC_VECTOR(uint64_t) open_starts;
+};
+
+static uint64_t time_of(struct span span) {
+    return span.start_ns + (span.kind == TC_STEP_END ? (uint64_t)span.duration_us * NS_PER_US : 0);
 }
 
-static enum tc_status hold_step(struct holding *self, const struct tc_chunk *chunk,
-                                struct tc_step step, struct tc_error *err) {
-    const uint32_t extra = step.extra;
-    step.extra =
-        (uint32_t)(step.kind == TC_STEP_INSTANT ? self->instants.count : self->arguments.count);
-    for (size_t i = 0; i < step.argument_count; i++)
-        TC_TRY(TC_PUSH(&self->arguments, chunk->arguments[extra + i], err));
-    if (tc_step_has_detail(&step)) {
-        step.extra = (uint32_t)self->details.count;
-        TC_TRY(TC_PUSH(&self->details, chunk->details[extra], err));
-    }
-    if (step.kind == TC_STEP_INSTANT) {
-        struct tc_instant instant = chunk->instants[extra];
-        instant.data = tc_arena_copy(&self->payloads, instant.data, instant.size);
-        if (instant.data == NULL)
-            return TC_FAIL_NOMEM(err);
-        TC_TRY(TC_PUSH(&self->instants, instant, err));
-    }
-    return TC_PUSH(&self->steps, step, err);
-}
-
-static enum tc_status settle(struct holding *self, struct tc_error *err) {
-    uint64_t next_ns = UINT64_MAX; /* when the step after this one happens */
-    for (size_t i = self->steps.count; i-- > 0;) {
-        struct tc_step *step = &self->steps.items[i];
-        step->duration_ns = round_down(step->duration_ns);
-        if (step->kind == TC_STEP_BEGIN && self->open_starts.count > 0)
-            step->start_ns = self->open_starts.items[--self->open_starts.count];
+/* `*next_ns` is when the step after these happens. */
+static enum tc_status settle_block(struct rounding *self, struct span *spans, size_t count,
+                                   uint64_t *next_ns, struct tc_error *err) {
+    for (struct span *span = spans + count; span-- > spans;) {
+        if (span->kind == TC_STEP_BEGIN && self->open_starts.count > 0)
+            span->start_ns = self->open_starts.items[--self->open_starts.count];
         else
-            step->start_ns = tc_min(round_down(step->start_ns), next_ns - step->duration_ns);
-        if (step->kind == TC_STEP_END)
-            TC_TRY(TC_PUSH(&self->open_starts, step->start_ns, err));
-        next_ns = tc_step_time_ns(step);
+            span->start_ns = tc_min(span->start_ns - span->start_ns % NS_PER_US,
+                                    *next_ns - (uint64_t)span->duration_us * NS_PER_US);
+        if (span->kind == TC_STEP_END)
+            TC_TRY(TC_PUSH(&self->open_starts, span->start_ns, err));
+        *next_ns = time_of(*span);
     }
     return TC_OK;
 }
 
-static enum tc_status visit(void *context, const struct tc_chunk *chunk, struct tc_error *err) {
-    struct holding *self = context;
-    for (size_t i = 0; i < chunk->step_count; i++)
-        TC_TRY(hold_step(self, chunk, chunk->steps[i], err));
-    for (size_t i = 0; i < chunk->new_function_count; i++)
-        TC_TRY(TC_PUSH(&self->functions, chunk->new_functions[i], err));
-    if (!chunk->last)
-        return TC_OK;
-    TC_TRY(settle(self, err));
-    const struct tc_chunk whole = {.thread = chunk->thread,
-                                   .stacks = chunk->stacks,
-                                   .first = true,
-                                   .last = true,
-                                   .threads_before = chunk->threads_before,
-                                   .steps = self->steps.items,
-                                   .step_count = self->steps.count,
-                                   .arguments = self->arguments.items,
-                                   .instants = self->instants.items,
-                                   .details = self->details.items,
-                                   .new_functions = self->functions.items,
-                                   .new_function_count = self->functions.count};
-    self->format(self->context, &whole, self->out);
-    self->steps.count = self->arguments.count = self->instants.count = self->details.count =
-        self->functions.count = 0;
-    tc_arena_deinit(&self->payloads);
-    return tc_output_check(self->out, err);
+static enum tc_status settle_thread(struct rounding *self, struct tc_error *err) {
+    const uint64_t first = self->first_spans.items[self->first_spans.count - 1];
+    struct span spans[BLOCK_SPANS];
+    uint64_t next_ns = UINT64_MAX;
+    for (uint64_t at = self->spans.size / sizeof *spans; at > first;) {
+        const size_t count = tc_min(at - first, BLOCK_SPANS);
+        at -= count;
+        TC_TRY(tc_tape_read(&self->spans, at * sizeof *spans, spans, count * sizeof *spans, err));
+        TC_TRY(settle_block(self, spans, count, &next_ns, err));
+        TC_TRY(tc_tape_write(&self->spans, at * sizeof *spans, spans, count * sizeof *spans, err));
+    }
+    return TC_OK;
+}
+
+static enum tc_status note_spans(void *context, const struct tc_chunk *chunk,
+                                 struct tc_error *err) {
+    struct rounding *self = context;
+    struct span spans[BLOCK_SPANS];
+    if (chunk->first)
+        TC_TRY(TC_PUSH(&self->first_spans, self->spans.size / sizeof *spans, err));
+    for (size_t done = 0, count; done < chunk->step_count; done += count) {
+        const struct tc_step *steps = chunk->steps + done;
+        count = tc_min(chunk->step_count - done, BLOCK_SPANS);
+        for (size_t i = 0; i < count; i++)
+            spans[i] =
+                (struct span){steps[i].start_ns, steps[i].duration_ns / NS_PER_US & UINT64_MAX >> 2,
+                              steps[i].kind & 3U};
+        TC_TRY(tc_tape_append(&self->spans, spans, count * sizeof *spans, err));
+    }
+    return chunk->last ? settle_thread(self, err) : TC_OK;
+}
+
+/* The steps are the worker's own, so they may be changed. */
+static enum tc_status round_chunk(const struct rounding *self, struct tc_chunk *chunk,
+                                  struct tc_error *err) {
+    struct span spans[BLOCK_SPANS];
+    const uint64_t first = self->first_spans.items[chunk->threads_before] + chunk->steps_before;
+    if (first + chunk->step_count > self->spans.size / sizeof *spans)
+        return TC_FAIL(err, TC_IO, "a log changed while it was read");
+    if (chunk->steps_before > 0) {
+        TC_TRY(tc_tape_read(&self->spans, (first - 1) * sizeof *spans, spans, sizeof *spans, err));
+        chunk->previous_ns = time_of(spans[0]);
+    }
+    for (size_t done = 0, count; done < chunk->step_count; done += count) {
+        struct tc_step *steps = (struct tc_step *)chunk->steps + done;
+        count = tc_min(chunk->step_count - done, BLOCK_SPANS);
+        TC_TRY(tc_tape_read(&self->spans, (first + done) * sizeof *spans, spans,
+                            count * sizeof *spans, err));
+        for (size_t i = 0; i < count; i++) {
+            steps[i].start_ns = spans[i].start_ns;
+            steps[i].duration_ns = (uint64_t)spans[i].duration_us * NS_PER_US;
+        }
+    }
+    return TC_OK;
+}
+
+static void format_rounded(const void *context, const struct tc_chunk *chunk,
+                           struct tc_output *out) {
+    const struct rounding *self = context;
+    struct tc_chunk rounded = *chunk;
+    if (round_chunk(self, &rounded, &out->failure) == TC_OK)
+        self->format(self->context, &rounded, out);
 }
 
 enum tc_status tc_timeline_write_microseconds(const struct tc_profile *profile,
                                               tc_format_chunk_fn *format, const void *context,
                                               struct tc_output *out, struct tc_error *err) {
-    struct holding holding = {.format = format, .context = context, .out = out};
-    const enum tc_status status = tc_timeline_visit(profile, visit, &holding, err);
-    free(holding.steps.items);
-    free(holding.arguments.items);
-    free(holding.instants.items);
-    free(holding.details.items);
-    free(holding.functions.items);
-    free(holding.open_starts.items);
-    tc_arena_deinit(&holding.payloads);
+    struct rounding self = {.format = format, .context = context};
+    enum tc_status status = tc_timeline_visit(profile, note_spans, &self, err);
+    if (status == TC_OK)
+        status = tc_timeline_write_nanoseconds(profile, format_rounded, &self, out, err);
+    tc_tape_deinit(&self.spans);
+    free(self.first_spans.items);
+    free(self.open_starts.items);
     return status;
 }

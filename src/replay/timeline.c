@@ -293,8 +293,14 @@ static enum tc_status run_timeline(struct timeline *self, size_t workers, struct
 
 enum tc_status tc_timeline_write(const struct tc_profile *profile, tc_format_chunk_fn *format,
                                  const void *context, struct tc_output *out, struct tc_error *err) {
-    if (profile->options.resolution == TC_RESOLUTION_US)
-        return tc_timeline_write_microseconds(profile, format, context, out, err);
+    return (profile->options.resolution == TC_RESOLUTION_US
+                ? tc_timeline_write_microseconds
+                : tc_timeline_write_nanoseconds)(profile, format, context, out, err);
+}
+
+enum tc_status tc_timeline_write_nanoseconds(const struct tc_profile *profile,
+                                             tc_format_chunk_fn *format, const void *context,
+                                             struct tc_output *out, struct tc_error *err) {
     const struct tc_trace *trace = profile->trace;
     struct timeline timeline = {.profile = profile,
                                 .format = format,
