@@ -22,7 +22,7 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wvla -Wstrict-protot
 	-Wmissing-prototypes -Wformat=2 -Wundef -Wwrite-strings
 LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude
 COMPILE = $(CC) $(LANGUAGE) $(PRIVATE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
-LIBRARIES := -ldw -lelf -liberty -lyajl -lyaml -lzstd -lz -lresolv -lm -pthread
+LIBRARIES := -ldw -lelf -liberty -lxxhash -lyajl -lyaml -lzstd -lz -lresolv -lm -pthread
 
 sources = $(sort $(wildcard $(1)/*.c $(1)/*/*.c))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))

@@ -1,6 +1,6 @@
 #include "base/table.h"
 
-#define XXH_INLINE_ALL
+
 #include <xxhash.h>
 
 #define HASH_NONFATAL_OOM 1

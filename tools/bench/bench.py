@@ -14,16 +14,17 @@ HERE = Path(__file__).resolve().parent
 BUILD = Path(sys.argv[1]).resolve()
 WORDS = sys.argv[2:]
 LOGS = BUILD / "bench" / "logs"
-PROGRAMS = ["images", "orders", "script"]
+PROGRAMS = ["images", "orders", "script", "database"]
+TENFOLD = ["images", "orders"]
 TINY = HERE.parent.parent / "fixtures" / "clang22"
 
 FLAME = "stack -k --all-stacks --stack-format=flame --aggregate-threads"
 
 # job, our command, our backend, llvm-xray's command, {log mode: least speed-up}, most megabytes
 AGAINST_LLVM = [
-    ("folded", "stack --merge-threads", "folded", FLAME, {"basic": 15, "fdr": 50}, 64),
-    ("Chrome JSON", "convert", "chrome", "convert -y -f trace_event", {"fdr": 100}, 64),
-    ("account", "account", "account-text", "account -k -d", {"basic": 10}, 128),
+    ("folded", "stack --merge-threads", "folded", FLAME, {"basic": 22, "fdr": 70}, 64),
+    ("Chrome JSON", "convert", "chrome", "convert -y -f trace_event", {"fdr": 150}, 64),
+    ("account", "account", "account-text", "account -k -d", {"basic": 15}, 128),
     ("graph", "graph -e sum", "graph", "graph -k -d -e sum", {"basic": 10}, 128),
     ("YAML", "convert -f yaml", "yaml", "convert -y -f yaml", {"basic": 10}, 64),
     ("raw", "convert -f raw", "raw", "convert -f raw", {"basic": 10}, 64),
@@ -40,6 +41,17 @@ AGAINST_OURSELVES = [
     ("filtered folded", f"stack {FILTERS}", "folded", "stack", 1.2),
     ("filtered Chrome JSON", f"convert {FILTERS}", "Chrome JSON", "convert", 1.2),
 ]
+
+ON_EVERY_INPUT = ["stack", "account", "convert"]
+INPUTS = {
+    "basic": "cat database.basic",
+    "FDR": "cat database.fdr",
+    "FDR, zstd": "zstd -c database.fdr",
+    "FDR, gzip": "gzip -c database.fdr",
+    "packed": "trieconv convert -q -m database database.fdr -f packed",
+    "Chrome JSON": "trieconv convert -q -m database database.fdr",
+    "YAML": "trieconv convert -q -m database database.fdr -f yaml",
+}
 
 
 def run(command):
@@ -67,11 +79,16 @@ def alternated(*commands):
     return [statistics.median(times) for times in zip(*rounds)]
 
 
-def megabytes(command):
-    """Peak resident memory, mapped pages included. Also warms the page cache."""
+def measure_once(command):
+    """Seconds, and peak resident megabytes, mapped pages included."""
     report = LOGS / "memory"
-    run(["/usr/bin/time", "-f", "%M", "-o", report, *command.split()])
-    return int(report.read_text()) * 1024 / 1e6
+    taken = run(["/usr/bin/time", "-f", "%M", "-o", report, *command.split()])
+    return taken, int(report.read_text()) * 1024 / 1e6
+
+
+def megabytes(command):
+    """Also warms the page cache."""
+    return measure_once(command)[1]
 
 
 def library_seconds(*arguments):
@@ -133,6 +150,35 @@ def compare_with_llvm():
             row(job, Path(log).name, show(their_time), f"{their_memory:.0f} MB", show(our_time),
                 show(library_seconds(backend, log, program)), f"{memory:.0f} MB", f"{ratio:.1f}x",
                 verdict(f"{least}x, {most_megabytes} MB", ratio >= least and memory < most_megabytes))
+
+
+def measure_tenfold():
+    heading("Job", "Log", "Usual", "Tenfold", "Ratio an event", "Memory", "Target")
+    for job, ours, _, _, targets, most_megabytes in AGAINST_LLVM[:3]:
+        for program, mode in ((program, mode) for mode in targets for program in TENFOLD):
+            logs = f"{program}.{mode}", f"{program}-tenfold.{mode}"
+            if not wanted(job, logs[1]):
+                continue
+            commands = [f"trieconv {ours} -m {program} {log}" for log in logs]
+            memory = megabytes(commands[1])
+            usual, tenfold = alternated(*commands)
+            ratio = tenfold / count_events(logs[1]) / (usual / count_events(logs[0]))
+            row(job, logs[0], show(usual), show(tenfold), f"{ratio:.2f}", f"{memory:.0f} MB",
+                verdict(f"1, {most_megabytes} MB", ratio <= 1 and memory < most_megabytes))
+
+
+def measure_inputs():
+    """The database log, in each format that is read."""
+    heading("Input", "Size", *(f"`{command}`" for command in ON_EVERY_INPUT), "Most memory")
+    for name, making in INPUTS.items():
+        if not wanted("inputs", name):
+            continue
+        log = Path("input")
+        subprocess.run(f"{making} >{log}", shell=True, check=True)
+        results = [measure_once(f"trieconv {command} -m database {log}") for command in ON_EVERY_INPUT]
+        row(name, f"{log.stat().st_size / 1e6:.0f} MB", *(show(taken) for taken, _ in results),
+            f"{max(memory for _, memory in results):.0f} MB")
+        log.unlink()
 
 
 def compare_with_ourselves():
@@ -211,6 +257,10 @@ def main():
     os.environ["PATH"] = f"{BUILD}:{os.environ['PATH']}"
     describe_logs()
     compare_with_llvm()
+    measure_tenfold()
+    if wanted("scale"):
+        subprocess.run([HERE / "scale.py", BUILD], check=True)
+    measure_inputs()
     compare_with_ourselves()
     measure_packed()
     if wanted("record"):
