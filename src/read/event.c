@@ -66,14 +66,20 @@ void tc_batch_seal(struct tc_batch *batch) {
     }
 }
 
-static bool is_a_year_apart(const struct tc_event *a, const struct tc_event *b) {
-    return (tc_max(a->ticks, b->ticks) - tc_min(a->ticks, b->ticks)) >> 55 != 0;
+void tc_first_times_add(struct tc_first_times *first, const struct tc_event *events, size_t count) {
+    for (size_t i = 0; i < count && first->count < TC_FIRST_EVENTS; i++)
+        if (events[i].kind != TC_EVENT_ARGUMENT)
+            first->ticks[first->count++] = events[i].ticks;
 }
 
-uint64_t tc_first_sound_ticks(const struct tc_event *events, size_t count) {
-    const bool starts_wild = count >= TC_FIRST_EVENTS && events[1].kind != TC_EVENT_ARGUMENT &&
-                             events[2].kind != TC_EVENT_ARGUMENT &&
-                             is_a_year_apart(&events[0], &events[1]) &&
-                             !is_a_year_apart(&events[1], &events[2]);
-    return events[starts_wild].ticks;
+static bool is_a_year_apart(uint64_t a, uint64_t b) {
+    return (tc_max(a, b) - tc_min(a, b)) >> 55 != 0;
+}
+
+uint64_t tc_first_sound_ticks(const struct tc_first_times *first) {
+    const uint64_t *ticks = first->ticks;
+    const bool starts_wild = first->count == TC_FIRST_EVENTS &&
+                             is_a_year_apart(ticks[0], ticks[1]) &&
+                             !is_a_year_apart(ticks[1], ticks[2]);
+    return ticks[starts_wild];
 }

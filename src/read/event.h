@@ -61,9 +61,15 @@ static inline bool tc_event_is_exit(const struct tc_event *event) {
 
 enum { TC_BATCH_EVENTS = 4096, TC_FIRST_EVENTS = 3 };
 
-/* When a thread's events begin, judged by the first TC_FIRST_EVENTS: a damaged first time must not
- * become the trace's origin. `count` is above 0. */
-uint64_t tc_first_sound_ticks(const struct tc_event *events, size_t count);
+/* The times of a thread's first events, which tell when it begins: a damaged first time must not
+ * become the trace's origin. All zero is empty. */
+struct tc_first_times {
+    uint64_t ticks[TC_FIRST_EVENTS];
+    size_t count;
+};
+
+void tc_first_times_add(struct tc_first_times *first, const struct tc_event *events, size_t count);
+uint64_t tc_first_sound_ticks(const struct tc_first_times *first);
 
 /* All zero is empty. */
 struct tc_batch {

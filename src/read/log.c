@@ -8,6 +8,7 @@ enum { FIRST_EVENT_BYTES = 256 };
 struct probe {
     struct tc_cursor cursor;
     struct tc_batch batch;
+    struct tc_first_times first;
 };
 
 enum tc_status tc_log_thread(struct tc_log *log, struct tc_thread_id id,
@@ -45,17 +46,21 @@ enum tc_status tc_log_name_function(struct tc_log *log, uint32_t id, const struc
     return TC_OK;
 }
 
-/* Leaves `ticks` alone and the probe's batch empty if there is no event from the segment on. */
+/* Leaves `ticks` alone and the probe's `first` empty if there is no event from the segment on. */
 static enum tc_status find_first_ticks(struct probe *probe, const struct tc_log *log,
                                        const struct tc_log_thread *thread, size_t segment,
                                        uint64_t *ticks, struct tc_error *err) {
     tc_cursor_start(&probe->cursor, log, thread, segment, thread->segments.count);
     probe->cursor.window.read_ahead = FIRST_EVENT_BYTES;
-    do
+    struct tc_first_times *first = &probe->first;
+    first->count = 0;
+    do {
         TC_TRY(tc_cursor_next(&probe->cursor, &probe->batch, TC_FIRST_EVENTS, err));
-    while (probe->batch.count == 0 && !probe->batch.last);
-    if (probe->batch.count > 0)
-        *ticks = tc_first_sound_ticks(probe->batch.events, probe->batch.count);
+        tc_first_times_add(first, probe->batch.events, probe->batch.count);
+    } while (first->count < TC_FIRST_EVENTS && !probe->batch.last &&
+             !(probe->batch.gap && first->count > 0));
+    if (first->count > 0)
+        *ticks = tc_first_sound_ticks(first);
     return TC_OK;
 }
 
@@ -100,7 +105,7 @@ static enum tc_status measure_thread(struct probe *probe, struct tc_log *log,
     if (tc_log_is_aggregate(log) || log->reader->indexes_times)
         return TC_OK;
     TC_TRY(find_first_ticks(probe, log, thread, 0, &thread->first_ticks, err));
-    if (probe->batch.count > 0)
+    if (probe->first.count > 0)
         return confirm_gaps(probe, log, thread, err);
     tc_repairs_add(&log->repairs, &probe->cursor.repairs);
     free(thread->segments.items);

@@ -197,7 +197,9 @@ enum tc_status tc_encode_block(struct tc_block_encoder *encoder, const struct tc
                                size_t count, const struct tc_instant *instants,
                                struct tc_chunk_header *header, struct tc_output *body,
                                struct tc_error *err) {
-    header->first_ticks = tc_first_sound_ticks(events, count);
+    struct tc_first_times first = {0};
+    tc_first_times_add(&first, events, count);
+    header->first_ticks = tc_first_sound_ticks(&first);
     TC_TRY(fill_columns(encoder, events, &count, instants, header->first_ticks,
                         &header->latest_ticks, err));
     TC_TRY(compress_columns(encoder, body, err));
