@@ -1,6 +1,5 @@
 #include "base/table.h"
 
-
 #include <xxhash.h>
 
 #define HASH_NONFATAL_OOM 1

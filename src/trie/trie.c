@@ -63,11 +63,15 @@ enum tc_status tc_trie_create(const struct tc_payload_ops *payload, struct tc_tr
         return TC_FAIL_NOMEM(err);
     self->payload = payload;
     const enum tc_status status = new_node(self, &self->root, err);
-    if (status == TC_OK)
-        *trie = self;
-    else
+    if (status != TC_OK) {
         tc_trie_destroy(self);
-    return status;
+        return status;
+    }
+    /* For any hash there is a function whose recursion would keep it, and so fill one slot. That
+     * for an address is not one that a log can aim at. */
+    self->root->hash = (uint32_t)((uintptr_t)self * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+    *trie = self;
+    return TC_OK;
 }
 
 void tc_trie_destroy(struct tc_trie *trie) {
