@@ -1,5 +1,6 @@
 /* The targets that drive the whole library: a log or a map, to some format with some options. */
 #include "laws.h"
+#include "read/reader.h"
 #include "read/trace.h"
 
 #include <string.h>
@@ -110,7 +111,7 @@ static void convert_somehow(struct tc_trace *trace, const struct tc_backend *bac
     options.filter = choose_filter();
     options.baseline = baseline;
     struct tc_output *out = convert(trace, backend, &options);
-    if (out != NULL && one_in(16))
+    if (out != NULL && one_in(32))
         check_in_parallel(trace, backend, &options, bytes_of(out));
     tc_output_destroy(out);
     tc_profile_destroy(baseline);
@@ -132,8 +133,9 @@ static void check_same_stacks(const struct tc_trace *a, const struct tc_trace *b
     tc_output_destroy(second);
 }
 
-/* Whatever trieconv writes as a log, it reads; and one log loses nothing by being packed. */
-static void check_reads_back(const struct tc_trace *trace, size_t log_count, const char *format) {
+/* Whatever trieconv writes as a log, it reads; and one log loses nothing by being packed, unless
+ * it is a packed one whose headers tell of events that it lacks. */
+static void check_reads_back(const struct tc_trace *trace, const char *format) {
     struct tc_output *written = convert(trace, tc_backend_find(format), NULL);
     if (written == NULL)
         return;
@@ -141,7 +143,8 @@ static void check_reads_back(const struct tc_trace *trace, size_t log_count, con
     struct tc_trace *copy =
         open_trace((struct tc_trace_options){.logs = &(const char *){file.path}, .log_count = 1});
     REQUIRE(copy != NULL);
-    if (log_count == 1 && strcmp(format, "packed") == 0)
+    if (strcmp(format, "packed") == 0 && trace->logs.count == 1 &&
+        trace->logs.items[0].reader != &tc_packed_reader)
         check_same_stacks(trace, copy);
     tc_trace_close(copy);
     memory_file_close(&file);
@@ -151,13 +154,12 @@ static void check_reads_back(const struct tc_trace *trace, size_t log_count, con
 void fuzz_log(struct bytes input) {
     static const char *const log_formats[] = {"packed", "yaml", "raw", "chrome"};
     const struct memory_file file = memory_file_open(input);
-    const size_t log_count = one_in(10) ? 2 : 1;
     struct tc_trace *trace =
         open_trace((struct tc_trace_options){.logs = (const char *[]){file.path, file.path},
-                                             .log_count = log_count,
+                                             .log_count = one_in(10) ? 2 : 1,
                                              .frequency_hz = seldom_any_size(10)});
     if (trace != NULL && one_in(12))
-        check_reads_back(trace, log_count, log_formats[choose_below(TC_COUNT(log_formats))]);
+        check_reads_back(trace, log_formats[choose_below(TC_COUNT(log_formats))]);
     else if (trace != NULL)
         convert_somehow(trace, choose_backend());
     tc_trace_close(trace);

@@ -6,6 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+enum { CONTEXT_BYTES = 300 };
+
 static unsigned short choices[3];
 
 void report_broken_law(const char *law, const char *function) {
@@ -49,5 +51,14 @@ struct bytes bytes_of(const struct tc_output *buffer) {
 }
 
 bool are_equal(struct bytes a, struct bytes b) {
-    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+    if (a.size == b.size && memcmp(a.data, b.data, a.size) == 0)
+        return true;
+    size_t same = 0;
+    while (same < tc_min(a.size, b.size) && a.data[same] == b.data[same])
+        same++;
+    const size_t from = same - tc_min(same, CONTEXT_BYTES);
+    fprintf(stderr, "at byte %zu, this:\n%.*s\nis not this:\n%.*s\n", same,
+            (int)tc_min(a.size - from, 2 * CONTEXT_BYTES), (const char *)a.data + from,
+            (int)tc_min(b.size - from, 2 * CONTEXT_BYTES), (const char *)b.data + from);
+    return false;
 }

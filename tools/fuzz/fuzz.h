@@ -33,6 +33,7 @@ void memory_file_close(const struct memory_file *file);
 struct tc_output *create_buffer(void);
 /* Lent until the next write. */
 struct bytes bytes_of(const struct tc_output *buffer);
+/* Shows where they part, if they do. */
 bool are_equal(struct bytes a, struct bytes b);
 
 /* The targets. */
