@@ -63,7 +63,9 @@ static struct tc_options choose_options(const struct tc_backend *backend) {
                                .verify = one_in(2)};
 }
 
-static const struct tc_backend *choose_backend(void) {
+static const struct tc_backend *choose_backend(const struct tc_trace *trace) {
+    if (trace->logs.items[0].reader == &tc_fdr_reader && one_in(6))
+        return tc_backend_find("fdr-dump"); /* which walks the records in its own way */
     size_t count = 0;
     while (tc_backend_at(count) != NULL)
         count++;
@@ -161,7 +163,7 @@ void fuzz_log(struct bytes input) {
     if (trace != NULL && one_in(12))
         check_reads_back(trace, log_formats[choose_below(TC_COUNT(log_formats))]);
     else if (trace != NULL)
-        convert_somehow(trace, choose_backend());
+        convert_somehow(trace, choose_backend(trace));
     tc_trace_close(trace);
     memory_file_close(&file);
 }

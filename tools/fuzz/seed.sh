@@ -70,9 +70,19 @@ program x86_64-linux -gline-tables-only -Wl,-e,main,--build-id,-N -static
 program mips-linux -Wl,-e,main,-N,--unresolved-symbols=ignore-all -static
 program aarch64-linux -shared -fPIC -Wl,-N
 program x86_64-apple-macos11 -Wl,-undefined,dynamic_lookup
+# A sled of version 1, whose addresses are left to dynamic relocations.
+"$clang" --target=x86_64-linux -shared -nostdlib -fuse-ld=lld -Wl,-N -xassembler - -o map/relocated <<'END'
+.globl main
+.type main, @function
+main: ret
+.section xray_instr_map, "aw"
+.quad main, main, 0x10000, 0
+END
 "$trieconv" extract --symbolize map/x86_64-linux -o map/yaml
 
 nm --format=just-symbols "$logs/calc" | grep '^_Z' | sed -n '1~8p' | split -l 1 - name/symbol-
+printf '_RNvC1a1fINvC1a1gFG0_EuE' >name/binder
+printf '_Z1fIJiiEEvDp1AIT_E%s' "$(printf 'S1_IRS0_E%.0s' $(seq 20))" >name/watched
 printf '_RINvCs1234_4demo5parsehEB2_' >name/rust
 printf '_ZN4core3ptr23drop_in_place$LT$u8$GT$17h0123456789abcdefE' >name/old-rust
 printf 'bool A::operator< <int>(B<int>) const::{lambda(char)#1}[abi:x] \303\251' >name/demangled
