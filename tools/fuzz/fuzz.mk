@@ -3,13 +3,15 @@
 #
 # Corpora, logs and findings stay in $(BUILD)/fuzz. `$(BUILD)/fuzz/fuzz-fdr FILE` repeats a finding.
 
-PARSERS ?= basic fdr packed profiling yaml json folded stream map name
+PARSERS ?= basic skim fdr packed profiling yaml json folded stream map name
 FUZZ_SECONDS ?= 600
 FUZZ_CC ?= clang-22
 
 FUZZ := $(BUILD)/fuzz
 FUZZ_SOURCES := $(call sources,tools/fuzz)
 FUZZ_RUNS := $(addprefix fuzz-,$(PARSERS))
+FUZZ_BYTES_map := 16384
+FUZZ_BYTES_skim := 128
 CHECKED += $(FUZZ_SOURCES)
 
 .PHONY: fuzz fuzz-build $(FUZZ_RUNS)
@@ -19,7 +21,7 @@ fuzz: $(FUZZ_RUNS)
 $(call objects,$(FUZZ_SOURCES)): PRIVATE := -Isrc
 
 # Only a parser's comparisons tell the fuzzer what to try. Tracing the others halves its speed.
-$(call objects,$(foreach layer,trie replay stats write,$(call sources,src/$(layer)))): \
+$(call objects,$(FUZZ_SOURCES) $(foreach layer,trie replay stats write,$(call sources,src/$(layer)))): \
 	CPPFLAGS += $(PAST_PARSERS)
 
 $(BUILD)/fuzzer: $(call objects,$(FUZZ_SOURCES)) $(BUILD)/libtrieconv.a
@@ -35,6 +37,6 @@ fuzz-build: $(BUILD)/trieconv
 $(FUZZ_RUNS): fuzz-%: fuzz-build
 	ln -f $(FUZZ)/fuzzer $(FUZZ)/$@
 	$(FUZZ)/$@ $(FUZZ)/corpus/$* -max_total_time=$(FUZZ_SECONDS) -timeout=10 -malloc_limit_mb=256 \
-		-max_len=$(if $(filter map,$*),16384,8192) -dict=tools/fuzz/words.dict -artifact_prefix=$(FUZZ)/$*- \
+		-max_len=$(or $(FUZZ_BYTES_$*),8192) -dict=tools/fuzz/words.dict -artifact_prefix=$(FUZZ)/$*- \
 		2>$(FUZZ)/$*.log || { tail -n 60 $(FUZZ)/$*.log; false; }
 	@grep DONE $(FUZZ)/$*.log

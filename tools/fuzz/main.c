@@ -22,6 +22,7 @@ static const struct target {
     {"fuzz-yaml", fuzz_log, &tc_yaml_reader},
     {"fuzz-json", fuzz_log, &tc_json_reader},
     {"fuzz-folded", fuzz_log, &tc_folded_reader},
+    {"fuzz-skim", fuzz_skim, NULL},
     {"fuzz-stream", fuzz_stream, NULL},
     {"fuzz-map", fuzz_map, NULL},
     {"fuzz-name", fuzz_name, NULL},
