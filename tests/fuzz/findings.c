@@ -1,5 +1,5 @@
 /* Small inputs that once crashed a parser, or took time or memory out of all proportion. */
-#include "support/test.h"
+#include "support/encode.h"
 #include "symbols/demangle.h"
 #include "write/packed_block.h"
 
@@ -61,6 +61,14 @@ Test(findings, yaml_tag_directives_are_refused_before_they_cost_much) {
         EXPECT_FAILURE(convert_log(write_file(log, strlen(log)), "info"), TC_MALFORMED,
                        "%TAG directives are not supported");
     }
+}
+
+/* The second function first appears just after the place where two jobs cut the thread. */
+Test(findings, perfetto_output_is_the_same_for_any_number_of_jobs) {
+    const char *half = repeated("+1@5 -1@5 ", 25000);
+    const char *log = fdr(text("%s +1@5 -1@5 | +2@6 -2@7 %s", half, repeated("+1@9 -1@9 ", 24000)));
+    EXPECT_TEXT(output_of("trieconv convert -f perfetto -j1 %s | cksum", log),
+                output_of("trieconv convert -f perfetto -j2 %s | cksum", log));
 }
 
 Test(findings, a_count_of_calls_does_not_wrap) {
