@@ -6,7 +6,7 @@
 
 enum {
     TC_MAX_DEPTH = 1 << 22,         /* open calls of one thread */
-    TC_MAX_NODES = 1 << 24,         /* distinct stacks in one trie */
+    TC_MAX_NODES = 1 << 26,         /* distinct stacks in one trie */
     TC_MAX_PAYLOAD_BYTES = 1 << 24, /* of one custom or typed event */
     TC_MAX_ARGUMENTS = 64,          /* of one call */
     TC_MAX_NAME_BYTES = 1 << 20,
