@@ -34,8 +34,8 @@ struct tc_step {
     struct tc_node *node;
     uint64_t start_ns; /* from the earliest event of the trace */
     uint64_t duration_ns;
-    uint32_t
-        extra; /* index of the first argument, the detail or the instant in the step's tc_chunk */
+    /* The index of the first argument, the detail or the instant in the step's tc_chunk. */
+    uint32_t extra;
     uint8_t kind;           /* enum tc_step_kind */
     uint8_t argument_count; /* on a begin only */
     bool partial;

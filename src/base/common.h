@@ -18,6 +18,7 @@
 /* tc_error_set, in a form that lets compilers see the result. */
 #define TC_FAIL(err, code, ...) (tc_error_set((err), (code), __VA_ARGS__), (enum tc_status)(code))
 #define TC_FAIL_NOMEM(err) TC_FAIL((err), TC_NOMEM, "out of memory")
+#define TC_FAIL_CHANGED(err) TC_FAIL((err), TC_IO, "the file changed while it was read")
 /* Fails with "<formatted text>: <what errno says>". */
 #define TC_FAIL_ERRNO(err, ...) (tc_error_from_errno((err), __VA_ARGS__), (enum tc_status)TC_IO)
 
@@ -42,6 +43,11 @@ static inline uint64_t tc_max(uint64_t a, uint64_t b) {
 /* Negative, zero or positive, as qsort wants it. */
 static inline int tc_compare(uint64_t a, uint64_t b) {
     return (a > b) - (a < b);
+}
+
+/* A hash, of which the high bits are the good ones. */
+static inline uint64_t tc_scatter(uint64_t value) {
+    return value * UINT64_C(0x9e3779b97f4a7c15); /* 2 to the 64 over the golden ratio */
 }
 
 static inline const char *tc_plural(uint64_t count) {

@@ -63,11 +63,11 @@ static enum tc_status push(struct compressor *self, const char *bytes, size_t si
     return (self->zstd != NULL ? push_zstd : push_gzip)(self, bytes, size, last, err);
 }
 
+/* In portions, since zlib counts in 32 bits. */
 static enum tc_status write_compressed(void *sink, struct iovec *pieces, size_t count,
                                        struct tc_error *err) {
     for (const struct iovec *piece = pieces; piece < pieces + count; piece++)
-        for (size_t done = 0; done < piece->iov_len;
-             done += BUFFER_BYTES) /* zlib counts in 32 bits */
+        for (size_t done = 0; done < piece->iov_len; done += BUFFER_BYTES)
             TC_TRY(push(sink, (char *)piece->iov_base + done,
                         tc_min(piece->iov_len - done, BUFFER_BYTES), false, err));
     return TC_OK;

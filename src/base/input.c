@@ -16,19 +16,19 @@
 
 enum { COPY_BYTES = 256 << 10 };
 
-static const char *spool_directory(void) {
+const char *tc_temporary_directory(void) {
     const char *directory = secure_getenv("TMPDIR");
     return directory != NULL && directory[0] != '\0' ? directory : P_tmpdir;
 }
 
 static enum tc_status fail_to_spool(struct tc_error *err) {
     return TC_FAIL_ERRNO(err, "cannot write a temporary file in %s (TMPDIR chooses the place)",
-                         spool_directory());
+                         tc_temporary_directory());
 }
 
 enum tc_status tc_input_open_spool(struct tc_input *input, struct tc_error *err) {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/trieconv-XXXXXX", spool_directory());
+    snprintf(path, sizeof path, "%s/trieconv-XXXXXX", tc_temporary_directory());
     *input = (struct tc_input){.descriptor = mkostemp(path, O_CLOEXEC), .is_spool = true};
     return input->descriptor >= 0 && unlink(path) == 0 ? TC_OK : fail_to_spool(err);
 }
@@ -36,7 +36,7 @@ enum tc_status tc_input_open_spool(struct tc_input *input, struct tc_error *err)
 enum tc_status tc_input_write(struct tc_input *spool, uint64_t offset, const void *bytes,
                               size_t size, struct tc_error *err) {
     if (size > TC_MAX_SPOOL_BYTES - offset)
-        return TC_FAIL(err, TC_LIMIT, "more than %" PRIu64 " GiB from a pipe or a compressed file",
+        return TC_FAIL(err, TC_LIMIT, "more than %" PRIu64 " GiB in a temporary file",
                        TC_MAX_SPOOL_BYTES >> 30);
     for (size_t done = 0; done < size;) {
         const ssize_t written = TEMP_FAILURE_RETRY(pwrite(
@@ -147,5 +147,5 @@ enum tc_status tc_input_check_unchanged(const struct tc_input *input, struct tc_
     uint8_t head[TC_HEAD_BYTES];
     uint32_t ends;
     TC_TRY(read_ends(input, head, &ends, err));
-    return ends == input->ends ? TC_OK : TC_FAIL(err, TC_IO, "the file changed while it was read");
+    return ends == input->ends ? TC_OK : TC_FAIL_CHANGED(err);
 }

@@ -2,12 +2,9 @@
 
 #include "base/digits.h"
 
-#include <errno.h>
-#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum {
     FIRST_MEMORY_BYTES = 256,
@@ -195,19 +192,4 @@ void tc_output_format(struct tc_output *out, const char *format, ...) {
         va_end(arguments);
     } while (size > room);
     out->next += size;
-}
-
-bool tc_write_fully(int descriptor, struct iovec *pieces, size_t count) {
-    while (count > 0) {
-        const ssize_t written =
-            TEMP_FAILURE_RETRY(writev(descriptor, pieces, (int)tc_min(count, IOV_MAX)));
-        if (written < 0)
-            return false;
-        size_t left = (size_t)written;
-        for (; count > 0 && left >= pieces->iov_len; count--)
-            left -= pieces++->iov_len;
-        if (count > 0)
-            *pieces = (struct iovec){(char *)pieces->iov_base + left, pieces->iov_len - left};
-    }
-    return true;
 }

@@ -59,7 +59,4 @@ static inline void tc_output_truncate(struct tc_output *out, size_t size) {
 
 void tc_output_varint(struct tc_output *out, uint64_t value);
 
-/* Writes all the pieces, changing them, or sets errno and returns false. */
-bool tc_write_fully(int descriptor, struct iovec *pieces, size_t count);
-
 #endif

@@ -29,10 +29,26 @@ static enum tc_status fail_to_write(const struct file *file, struct tc_error *er
     return TC_FAIL_ERRNO(err, "%s: cannot write", file->name);
 }
 
+/* Writes all the pieces, changing them, or sets errno and returns false. */
+static bool write_fully(int descriptor, struct iovec *pieces, size_t count) {
+    while (count > 0) {
+        const ssize_t written =
+            TEMP_FAILURE_RETRY(writev(descriptor, pieces, (int)tc_min(count, IOV_MAX)));
+        if (written < 0)
+            return false;
+        size_t left = (size_t)written;
+        for (; count > 0 && left >= pieces->iov_len; count--)
+            left -= pieces++->iov_len;
+        if (count > 0)
+            *pieces = (struct iovec){(char *)pieces->iov_base + left, pieces->iov_len - left};
+    }
+    return true;
+}
+
 static enum tc_status write_file(void *sink, struct iovec *pieces, size_t count,
                                  struct tc_error *err) {
     const struct file *file = sink;
-    return tc_write_fully(file->descriptor, pieces, count) ? TC_OK : fail_to_write(file, err);
+    return write_fully(file->descriptor, pieces, count) ? TC_OK : fail_to_write(file, err);
 }
 
 static enum tc_status finish_file(void *sink, struct tc_error *err) {

@@ -34,13 +34,12 @@ static enum tc_status decode(struct tc_cursor *cursor, struct tc_batch *batch,
     struct tc_window *window = &cursor->window;
     TC_TRY(tc_window_want(window, TC_BASIC_RECORD_BYTES, err));
     while (batch->count < batch->limit && tc_window_available(window) > 0) {
-        const struct tc_basic_record record =
-            tc_basic_parse(window->next, header->big_endian, tc_basic_key_mask(header));
+        const struct tc_basic_record record = tc_basic_parse(header, window->next);
         const bool ours = record.thread == tc_basic_thread_key(cursor->thread->id);
         const bool steps_back =
             record.type == TC_BASIC_FUNCTION && record.event.ticks < cursor->ticks;
         if (cursor->log->is_skimmed && (!ours || steps_back || record.type == TC_BASIC_DAMAGED))
-            return TC_FAIL(err, TC_MALFORMED, "the file changed while it was read");
+            return TC_FAIL(err, TC_MALFORMED, "not as skimmed");
         if (ours && record.type == TC_BASIC_FUNCTION) {
             cursor->ticks = 0;
             if (header->big_endian)

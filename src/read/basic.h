@@ -60,8 +60,10 @@ TC_INLINE void tc_basic_load_function(const uint8_t *bytes, bool big_endian,
     }
 }
 
-TC_INLINE struct tc_basic_record tc_basic_parse(const uint8_t *bytes, bool big_endian,
-                                                uint64_t key_mask) {
+TC_INLINE struct tc_basic_record tc_basic_parse(const struct tc_xray_header *header,
+                                                const uint8_t *bytes) {
+    const bool big_endian = header->big_endian;
+    const uint64_t key_mask = tc_basic_key_mask(header);
     const uint16_t type = tc_load16(bytes, big_endian);
     const uint32_t function = tc_load32(bytes + 4, big_endian);
     if (tc_basic_is_function(bytes)) {

@@ -38,18 +38,12 @@ struct repeats {
     bool filter[1 << FILTER_BITS];   /* spares most records a look in the table */
 };
 
-static struct tc_basic_record parse(const struct repeats *self, const uint8_t *bytes) {
-    const struct tc_xray_header *header = &self->log->header;
-    return tc_basic_parse(bytes, header->big_endian, tc_basic_key_mask(header));
-}
-
 static bool belongs_to(struct tc_basic_record record, uint64_t thread) {
     return record.type != TC_BASIC_DAMAGED && record.thread == thread;
 }
 
 static size_t filter_slot(const uint8_t *bytes) {
-    return (size_t)(tc_load64(bytes + 8, false) * UINT64_C(0x9e3779b97f4a7c15) >>
-                    (64 - FILTER_BITS));
+    return (size_t)(tc_scatter(tc_load64(bytes + 8, false)) >> (64 - FILTER_BITS));
 }
 
 static enum tc_status note_restart(struct repeats *self, uint64_t offset, struct tc_error *err) {
@@ -59,7 +53,9 @@ static enum tc_status note_restart(struct repeats *self, uint64_t offset, struct
     TC_TRY(tc_input_read(&self->log->input, offset, bytes, RECORD, err));
     TC_TRY(tc_table_intern(&self->first_copies, bytes, RECORD, NO_COPY, &entry, err));
     self->filter[filter_slot(bytes)] = true;
-    TC_TRY(tc_log_thread(self->log, tc_basic_thread_id(parse(self, bytes).thread), &parent, err));
+    TC_TRY(tc_log_thread(self->log,
+                         tc_basic_thread_id(tc_basic_parse(&self->log->header, bytes).thread),
+                         &parent, err));
     self->is_parent[parent - self->log->threads.items] = true;
     return TC_OK;
 }
@@ -72,7 +68,8 @@ static enum tc_status find_copies(struct repeats *self, uint64_t thread,
         TC_TRY(tc_window_want(window, RECORD, err));
         const uint8_t *bytes = window->next;
         window->next += RECORD;
-        if (!self->filter[filter_slot(bytes)] || !belongs_to(parse(self, bytes), thread))
+        if (!self->filter[filter_slot(bytes)] ||
+            !belongs_to(tc_basic_parse(&self->log->header, bytes), thread))
             continue;
         if (tc_table_find(&self->first_copies, bytes, RECORD) != NULL)
             TC_TRY(TC_PUSH(&self->copies,
@@ -128,9 +125,10 @@ static enum tc_status match(const struct repeats *self, uint64_t earlier, uint64
         const size_t count = tc_min(most - *size, COMPARE_BYTES);
         TC_TRY(tc_input_read(&self->log->input, earlier + *size, a, count, err));
         TC_TRY(tc_input_read(&self->log->input, later + *size, b, count, err));
-        thread = *size == start ? parse(self, a).thread : thread;
+        thread = *size == start ? tc_basic_parse(&self->log->header, a).thread : thread;
         for (size_t at = 0; at < count; at += RECORD, *size += RECORD)
-            if (memcmp(a + at, b + at, RECORD) != 0 || !belongs_to(parse(self, a + at), thread))
+            if (memcmp(a + at, b + at, RECORD) != 0 ||
+                !belongs_to(tc_basic_parse(&self->log->header, a + at), thread))
                 return TC_OK;
     }
     return TC_OK;
@@ -141,8 +139,8 @@ static enum tc_status is_seam(const struct repeats *self, uint64_t offset, bool 
                               struct tc_error *err) {
     uint8_t bytes[2 * RECORD];
     TC_TRY(tc_input_read(&self->log->input, offset - RECORD, bytes, sizeof bytes, err));
-    *seam = tc_basic_thread_id(parse(self, bytes).thread).pid !=
-            tc_basic_thread_id(parse(self, bytes + RECORD).thread).pid;
+    *seam = tc_basic_thread_id(tc_basic_parse(&self->log->header, bytes).thread).pid !=
+            tc_basic_thread_id(tc_basic_parse(&self->log->header, bytes + RECORD).thread).pid;
     return TC_OK;
 }
 

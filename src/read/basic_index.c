@@ -60,8 +60,9 @@ static bool try_to_join(const struct index *index, struct tc_log_thread *thread,
         index->segment_count > FREE_SEGMENTS + 2 * run->offset / TC_FLUSH_BYTES;
     /* Work is divided between segments, so they stay small, but never part a call from its
      * argument. */
-    const bool stays_small = size <= BLOCK_BYTES || run->starts_with_argument;
-    if (size > UINT32_MAX || !((is_near && stays_small) || index_is_full))
+    const bool stays_small = size <= BLOCK_BYTES;
+    if (size > UINT32_MAX ||
+        !((is_near && stays_small) || run->starts_with_argument || index_is_full))
         return false;
     last->size = (uint32_t)size;
     return true;

@@ -39,7 +39,7 @@ static enum tc_status scan_run(struct tc_scanner *scanner, const struct tc_xray_
     TC_TRY(tc_window_want(window, TC_BASIC_RECORD_BYTES, err));
     const uint64_t key_mask = tc_basic_key_mask(header);
     const uint8_t *first = window->next;
-    const struct tc_basic_record record = tc_basic_parse(first, header->big_endian, key_mask);
+    const struct tc_basic_record record = tc_basic_parse(header, first);
     const uint64_t ticks = record.type == TC_BASIC_FUNCTION ? record.event.ticks : 0;
     struct tc_run start = {TC_RUN_OF_RECORDS,
                            0,
@@ -75,10 +75,6 @@ static enum tc_status read_range(struct tc_scanner *scanner, const struct tc_log
     return TC_OK;
 }
 
-static struct tc_basic_record parse(const struct tc_log *log, const uint8_t *bytes) {
-    return tc_basic_parse(bytes, log->header.big_endian, tc_basic_key_mask(&log->header));
-}
-
 /* Advances `*offset`. One read gives a stride's last record, and the next one's first. */
 static enum tc_status guess_runs(struct tc_scanner *scanner, const struct tc_log *log,
                                  uint64_t *offset, uint64_t end, uint32_t stride,
@@ -89,9 +85,9 @@ static enum tc_status guess_runs(struct tc_scanner *scanner, const struct tc_log
         const uint32_t size = (uint32_t)tc_min(stride, end - *offset);
         if (*offset + size + TAIL_BYTES > log->input.size)
             break;
-        const struct tc_basic_record first = parse(log, seam[1]);
+        const struct tc_basic_record first = tc_basic_parse(&log->header, seam[1]);
         TC_TRY(tc_input_read(&log->input, *offset + size - sizeof seam[0], seam, sizeof seam, err));
-        const struct tc_basic_record last = parse(log, seam[0]);
+        const struct tc_basic_record last = tc_basic_parse(&log->header, seam[0]);
         if (first.type != TC_BASIC_FUNCTION || last.type != TC_BASIC_FUNCTION ||
             first.thread != last.thread || first.event.ticks > last.event.ticks)
             break;
@@ -133,7 +129,8 @@ enum tc_status tc_scanner_choose_stride(const struct tc_log *log, uint64_t end, 
     *stride = LONE_THREAD_FLUSHES * TC_FLUSH_BYTES;
     for (uint64_t i = 1; i < SAMPLED_RECORDS; i++) {
         TC_TRY(tc_input_read(&log->input, i * step, other, sizeof other, err));
-        if (parse(log, other).thread != parse(log, first).thread)
+        if (tc_basic_parse(&log->header, other).thread !=
+            tc_basic_parse(&log->header, first).thread)
             *stride = TC_FLUSH_BYTES;
     }
     return TC_OK;

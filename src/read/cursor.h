@@ -1,5 +1,5 @@
-/* Yields one thread's events in order, batch by batch. A log always splits into the same batches.
- * All zero is ready to start, and one cursor serves any number of threads in turn. */
+/* Yields one thread's events in order, batch by batch. One range always splits into the same
+ * batches. All zero is ready to start, and one cursor serves any number of threads in turn. */
 #ifndef TC_READ_CURSOR_H
 #define TC_READ_CURSOR_H
 

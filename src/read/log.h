@@ -84,7 +84,7 @@ enum tc_status tc_log_index_fully(struct tc_log *log, const struct tc_work *work
 /* Gives a log its header and its threads' stored events. */
 typedef enum tc_status tc_fill_log_fn(struct tc_log *log, const void *context,
                                       struct tc_error *err);
-/* Likewise, for a log that comes from no file. */
+/* As tc_log_open, for a log that comes from no file. */
 enum tc_status tc_log_derive(struct tc_log *log, const char *name, struct tc_store *store,
                              tc_fill_log_fn *fill, const void *context, struct tc_error *err);
 void tc_log_close(struct tc_log *log);

@@ -11,8 +11,8 @@ static enum tc_status create_segment(struct tc_collector *self, struct tc_error 
     struct tc_shared *shared = shmat(self->segment, NULL, 0);
     const enum tc_status status =
         (intptr_t)shared != -1 ? TC_OK : TC_FAIL_ERRNO(err, "cannot map the recorder's memory");
-    shmctl(self->segment, IPC_RMID,
-           NULL); /* it can still be attached, and goes with its last user */
+    /* It can still be attached, and goes with its last user. */
+    shmctl(self->segment, IPC_RMID, NULL);
     TC_TRY(status);
     shared->magic = TC_SHARED_MAGIC;
     tc_life_begin(&shared->life);
@@ -35,8 +35,7 @@ void tc_collector_deinit(struct tc_collector *collector) {
         shmdt(collector->shared);
     }
     for (size_t i = 0; i < collector->threads.count; i++)
-        if (collector->threads.items[i].follower != NULL)
-            tc_follower_destroy(collector->threads.items[i].follower);
+        tc_follower_destroy(collector->threads.items[i].follower);
     free(collector->threads.items);
     tc_catalog_deinit(&collector->catalog);
     tc_packer_destroy(collector->catalog.packer);

@@ -39,6 +39,8 @@ struct tc_follower *tc_follower_create(struct tc_ring *ring, const struct tc_not
 }
 
 void tc_follower_destroy(struct tc_follower *follower) {
+    if (follower == NULL)
+        return;
     free(follower->calls.items);
     free(follower->mappings.items);
     free(follower);
@@ -90,7 +92,7 @@ static enum tc_status look_up_id(struct tc_follower *self, uint64_t address, uin
 
 TC_INLINE enum tc_status find_id(struct tc_follower *self, uint64_t address, uint32_t *id,
                                  struct tc_error *err) {
-    struct cached_id *cached = &self->cache[address * 0x9e3779b97f4a7c15 >> (64 - CACHE_BITS)];
+    struct cached_id *cached = &self->cache[tc_scatter(address) >> (64 - CACHE_BITS)];
     if (TC_UNLIKELY(cached->address != address)) {
         TC_TRY(look_up_id(self, address, &cached->id, err));
         cached->address = address;

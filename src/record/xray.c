@@ -60,7 +60,7 @@ static const char *variable_or(const char *name, const char *otherwise) {
 
 /* The path is absolute, since the program may change its working directory. */
 static enum tc_status make_directory(char directory[PATH_MAX], struct tc_error *err) {
-    const char *parent = variable_or("TMPDIR", "/tmp");
+    const char *parent = tc_temporary_directory();
     char absolute[PATH_MAX];
     if (realpath(parent, absolute) == NULL ||
         snprintf(directory, PATH_MAX, "%s/trieconv-XXXXXX", absolute) >= PATH_MAX ||

@@ -30,6 +30,7 @@ struct tc_profile {
     uint64_t calls_kept, calls_left_out;             /* by the size budget */
     struct tc_functions functions;
     TC_VECTOR(struct tc_stacks) stacks;
+    uint64_t total_ns; /* of all threads: bounds every sum of times that a backend can make */
     struct tc_parts parts;
     struct tc_thread_report *threads; /* as many as the trace has */
     struct tc_repairs *repairs;       /* one for each log */
@@ -79,9 +80,6 @@ enum tc_status tc_profile_fit_budget(struct tc_profile *profile, struct tc_error
 enum tc_status tc_profile_review(struct tc_profile *profile, struct tc_error *err);
 
 /* Special cases of tc_timeline_write and tc_profile_write. */
-enum tc_status tc_timeline_write_microseconds(const struct tc_profile *profile,
-                                              tc_format_chunk_fn *format, const void *context,
-                                              struct tc_output *out, struct tc_error *err);
 enum tc_status tc_timeline_write_nanoseconds(const struct tc_profile *profile,
                                              tc_format_chunk_fn *format, const void *context,
                                              struct tc_output *out, struct tc_error *err);

@@ -37,10 +37,6 @@ static enum pass pass_of(const struct tc_replay *self) {
     return self->plan.lookahead == NULL ? SURVEY : TIMELINE;
 }
 
-static enum tc_status fail_as_changed(struct tc_error *err) {
-    return TC_FAIL(err, TC_IO, "the file changed while it was read");
-}
-
 static enum tc_status fail_as_too_deep(struct tc_error *err) {
     return TC_FAIL(err, TC_LIMIT, "a thread has more than %d calls open at once", TC_MAX_DEPTH);
 }
@@ -196,7 +192,7 @@ static enum tc_status end_older_call(struct tc_replay *self, struct tc_steps *st
                                      struct tc_error *err) {
     if (pass_of(self) == TIMELINE) {
         if (self->stack.base == 1)
-            return fail_as_changed(err);
+            return TC_FAIL_CHANGED(err);
         end_call(self, steps, true);
         return TC_OK;
     }
@@ -319,7 +315,7 @@ static enum tc_status carry_open_calls(struct tc_replay *self, struct tc_steps *
             const struct tc_ending ending = lookahead->endings.items[self->endings_read++];
             complete_begin(&steps->list.items[frame->mark], ending.end_ns, ending.partial);
         } else {
-            return fail_as_changed(err);
+            return TC_FAIL_CHANGED(err);
         }
     }
     return TC_OK;

@@ -87,7 +87,7 @@ static enum tc_status round_chunk(const struct rounding *self, struct tc_chunk *
     struct span spans[BLOCK_SPANS];
     const uint64_t first = self->first_spans.items[chunk->threads_before] + chunk->steps_before;
     if (first + chunk->step_count > self->spans.size / sizeof *spans)
-        return TC_FAIL(err, TC_IO, "a log changed while it was read");
+        return TC_FAIL_CHANGED(err);
     if (chunk->steps_before > 0) {
         TC_TRY(tc_tape_read(&self->spans, (first - 1) * sizeof *spans, spans, sizeof *spans, err));
         chunk->previous_ns = time_of(spans[0]);
@@ -113,9 +113,10 @@ static void format_rounded(const void *context, const struct tc_chunk *chunk,
         self->format(self->context, &rounded, out);
 }
 
-enum tc_status tc_timeline_write_microseconds(const struct tc_profile *profile,
-                                              tc_format_chunk_fn *format, const void *context,
-                                              struct tc_output *out, struct tc_error *err) {
+enum tc_status tc_timeline_write(const struct tc_profile *profile, tc_format_chunk_fn *format,
+                                 const void *context, struct tc_output *out, struct tc_error *err) {
+    if (profile->options.resolution != TC_RESOLUTION_US)
+        return tc_timeline_write_nanoseconds(profile, format, context, out, err);
     struct rounding self = {.format = format, .context = context};
     enum tc_status status = tc_timeline_visit(profile, note_spans, &self, err);
     if (status == TC_OK)

@@ -15,7 +15,7 @@
 struct tc_frame {
     struct tc_node *node;
     uint32_t function;
-    uint32_t mark; /* the lookahead's */
+    uint32_t mark; /* the index of its ending in the notes, or in a timeline of its begin step */
     union {
         uint64_t start_ns;
         uint64_t item; /* in an outline, its entry's number */

@@ -4,23 +4,12 @@
  * busy, and no state has to be saved for a worker to start from. */
 #include "base/pool.h"
 #include "read/cursor.h"
-#include "replay/profile.h"
-#include "replay/replay.h"
-#include "trie/trie.h"
+#include "replay/selection.h"
 
 enum {
     MAX_WORKERS = 4, /* more would only wait for the replay, or the disk */
     CHUNK_BUFFER_BYTES = 3 << 20,
 };
-
-/* The replay's trie is keyed by logged ids. Its payload leads to the profile's node. */
-struct link {
-    struct tc_node *node; /* for a call that is hidden, its nearest caller that is shown */
-    enum { UNKNOWN, HIDDEN, NOT_YET_SHOWN, SHOWN, DETAILED } state;
-    const char *detail;
-};
-
-static const struct tc_payload_ops link_ops = {.size = sizeof(struct link)};
 
 struct timeline {
     const struct tc_profile *profile;
@@ -37,10 +26,7 @@ struct timeline {
     bool inside_part;
     /* and these to the one whose turn it is to replay. */
     struct tc_replay *replay;
-    const struct tc_trie *trie; /* the profile's, for the replay's thread */
-    uint32_t scope;
-    struct tc_time_window window;
-    size_t *shown_in; /* by function: 1 + the last thread that has shown it */
+    struct tc_selector selector;
     size_t threads_done;
     uint64_t steps_done, latest_ns; /* of the thread */
 };
@@ -52,90 +38,10 @@ struct worker {
     const struct tc_trace_thread *thread; /* the chunk's; NULL when none is left */
     struct tc_chunk chunk;
     struct tc_steps steps;
-    TC_VECTOR(uint32_t) new_functions;
-    TC_VECTOR(const char *) details;
-    struct tc_output *buffer;
+    struct tc_selection selection;
+    struct tc_output *buffer; /* NULL for a visit */
     struct tc_batch batch;
 };
-
-static struct link *link_of(const struct tc_node *replayed) {
-    return tc_node_payload(replayed);
-}
-
-/* A call is linked before its callees, since it begins first. The profile lacks a node if the
- * filter hides it, or the window leaves it out. */
-static void make_link(const struct timeline *self, const struct tc_node *replayed) {
-    const struct tc_profile *profile = self->profile;
-    struct tc_node *caller = replayed->parent != NULL ? link_of(replayed->parent)->node : NULL;
-    struct link *link = link_of(replayed);
-    *link = (struct link){caller != NULL ? caller : self->trie->root, HIDDEN, NULL};
-    uint32_t function;
-    if (replayed->parent == NULL ||
-        !tc_functions_find(&profile->functions,
-                           (struct tc_scoped_id){self->scope, replayed->function}, &function) ||
-        !tc_sieve_shows(&profile->sieve, link->node, tc_profile_function(profile, function)))
-        return;
-    struct tc_node *node = tc_trie_find(self->trie, link->node, function);
-    if (node != NULL)
-        *link = (struct link){
-            node, NOT_YET_SHOWN,
-            tc_id_detail(profile->trace, (struct tc_scoped_id){self->scope, replayed->function})};
-}
-
-/* For all but the plainest steps: says whether one is shown, and notes a function that is new. */
-static enum tc_status examine(struct worker *worker, struct tc_step *step, bool *shown,
-                              struct tc_error *err) {
-    struct timeline *self = worker->timeline;
-    struct link *link = link_of(step->node);
-    if (link->state == UNKNOWN)
-        make_link(self, step->node);
-    if (step->kind == TC_STEP_INSTANT) {
-        *shown = (self->profile->backend->traits & TC_DROPS_INSTANTS) == 0 &&
-                 (link->node->depth > 0 || self->profile->options.filter.focus.count == 0);
-        return TC_OK;
-    }
-    *shown = link->state != HIDDEN && step->duration_ns >= self->profile->options.granularity_ns;
-    if (!*shown)
-        return TC_OK;
-    link->state = link->detail != NULL ? DETAILED : SHOWN;
-    if (link->detail != NULL && step->kind == TC_STEP_BEGIN && step->argument_count == 0) {
-        step->has_detail = true;
-        step->extra = (uint32_t)worker->details.count;
-        TC_TRY(TC_PUSH(&worker->details, link->detail, err));
-    }
-    size_t *shown_in = &self->shown_in[link->node->function];
-    const bool is_new = *shown_in != self->threads_done + 1;
-    *shown_in = self->threads_done + 1;
-    return is_new ? TC_PUSH(&worker->new_functions, link->node->function, err) : TC_OK;
-}
-
-/* Keeps the steps that the timeline shows, and points them at the profile's nodes. */
-static enum tc_status select_steps(struct worker *worker, struct tc_error *err) {
-    const uint64_t granularity_ns = worker->timeline->profile->options.granularity_ns;
-    struct tc_step *first = worker->steps.list.items;
-    struct tc_step *kept = first;
-    const struct tc_step *end =
-        first + tc_clip_steps(worker->timeline->window, first, worker->steps.list.count);
-    worker->new_functions.count = worker->details.count = 0;
-    /* Most often all are shown, and none has to move. */
-    for (; kept < end &&
-           TC_LIKELY(link_of(kept->node)->state == SHOWN && kept->duration_ns >= granularity_ns &&
-                     kept->kind != TC_STEP_INSTANT);
-         kept++)
-        kept->node = link_of(kept->node)->node;
-    for (struct tc_step *step = kept; step < end; step++) {
-        const struct link *link = link_of(step->node);
-        bool shown = link->state >= NOT_YET_SHOWN && step->duration_ns >= granularity_ns;
-        if (TC_UNLIKELY(link->state == UNKNOWN || (shown && link->state != SHOWN) ||
-                        step->kind == TC_STEP_INSTANT))
-            TC_TRY(examine(worker, step, &shown, err));
-        *kept = *step;
-        kept->node = link->node;
-        kept += shown;
-    }
-    worker->steps.list.count = (size_t)(kept - first);
-    return TC_OK;
-}
 
 /* Goes part by part, as the survey did, so that the batches are the same. */
 static enum tc_status decode(struct worker *worker, struct tc_error *err) {
@@ -168,12 +74,10 @@ static enum tc_status start_replay(struct timeline *self, const struct tc_trace_
                                    struct tc_error *err) {
     const struct tc_profile *profile = self->profile;
     const struct tc_thread_report *report = tc_report_of(profile, thread);
-    self->trie = profile->stacks.items[report->stacks].trie;
-    self->window = tc_profile_window(profile, thread->log);
-    self->scope = tc_scope_of(profile->trace, thread->log);
+    tc_selector_start_thread(&self->selector, thread);
     const struct tc_replay_plan plan = {.clock = tc_profile_clock(profile, thread->log),
                                         .first_ticks = thread->events->first_ticks,
-                                        .payload = &link_ops,
+                                        .payload = &tc_link_payload,
                                         .missing_exits = &report->missing_exits,
                                         .lookahead = &report->lookahead};
     tc_replay_destroy(self->replay);
@@ -190,13 +94,13 @@ static enum tc_status replay(struct worker *worker, struct tc_error *err) {
     TC_TRY(tc_replay_batch(self->replay, &worker->batch, &worker->steps, err));
     if (worker->chunk.last || worker->batch.gap)
         TC_TRY(tc_replay_end_stretch(self->replay, &worker->steps, err));
-    TC_TRY(select_steps(worker, err));
+    TC_TRY(tc_select_steps(&self->selector, &worker->steps, &worker->selection, err));
     worker->chunk.steps = worker->steps.list.items;
     worker->chunk.step_count = worker->steps.list.count;
     worker->chunk.arguments = worker->steps.arguments.items;
-    worker->chunk.details = worker->details.items;
-    worker->chunk.new_functions = worker->new_functions.items;
-    worker->chunk.new_function_count = worker->new_functions.count;
+    worker->chunk.details = worker->selection.details.items;
+    worker->chunk.new_functions = worker->selection.new_functions.items;
+    worker->chunk.new_function_count = worker->selection.new_functions.count;
     worker->chunk.threads_before = self->threads_done;
     worker->chunk.steps_before = self->steps_done;
     worker->chunk.previous_ns = self->latest_ns;
@@ -262,12 +166,14 @@ static enum tc_status run_worker(struct tc_pool *pool, void *context, struct tc_
     static const struct tc_sink_ops sink = {.write = write_in_turn};
     struct worker worker = {.timeline = context, .pool = pool};
     enum tc_status status =
-        tc_output_create(&sink, &worker, CHUNK_BUFFER_BYTES, &worker.buffer, err);
+        worker.timeline->visit != NULL
+            ? TC_OK
+            : tc_output_create(&sink, &worker, CHUNK_BUFFER_BYTES, &worker.buffer, err);
     if (status == TC_OK)
         status = write_chunks(&worker, err);
     tc_output_destroy(worker.buffer);
-    free(worker.new_functions.items);
-    free(worker.details.items);
+    free(worker.selection.new_functions.items);
+    free(worker.selection.details.items);
     tc_steps_deinit(&worker.steps);
     tc_batch_deinit(&worker.batch);
     return status;
@@ -280,22 +186,13 @@ static enum tc_status run_timeline(struct timeline *self, size_t workers, struct
                        self->profile->backend->name);
     self->progress.work = &trace->work;
     self->progress.total = self->profile->parts.bytes;
-    self->shown_in = calloc(tc_profile_function_count(self->profile) + 1, sizeof *self->shown_in);
-    if (self->shown_in == NULL)
-        return TC_FAIL_NOMEM(err);
+    TC_TRY(tc_selector_init(&self->selector, self->profile, err));
     const enum tc_status status = tc_pool_run(workers, run_worker, self, err);
     tc_progress_end(&self->progress);
-    free(self->shown_in);
+    tc_selector_deinit(&self->selector);
     tc_cursor_deinit(&self->cursor);
     tc_replay_destroy(self->replay);
     return status;
-}
-
-enum tc_status tc_timeline_write(const struct tc_profile *profile, tc_format_chunk_fn *format,
-                                 const void *context, struct tc_output *out, struct tc_error *err) {
-    return (profile->options.resolution == TC_RESOLUTION_US
-                ? tc_timeline_write_microseconds
-                : tc_timeline_write_nanoseconds)(profile, format, context, out, err);
 }
 
 enum tc_status tc_timeline_write_nanoseconds(const struct tc_profile *profile,

@@ -24,7 +24,7 @@ TC_INLINE uint32_t *tc_last_callee(struct tc_habits habits, uint32_t function) {
 TC_INLINE uint64_t tc_hash_call(uint32_t caller, uint32_t previous, uint32_t callee) {
     const uint64_t key =
         ((uint64_t)caller << 32 | callee) * UINT64_C(0xd6e8feb86659fd93) + previous;
-    return (key ^ key >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+    return tc_scatter(key ^ key >> 32);
 }
 
 TC_INLINE bool tc_has_habit(struct tc_habits habits, uint32_t caller, uint32_t previous,

@@ -1,7 +1,5 @@
+#include "stats/comparison.h"
 #include "base/digits.h"
-#include "stats/rows.h"
-
-#include <inttypes.h>
 
 enum tc_status tc_check_baseline(const struct tc_profile *profile, struct tc_error *err) {
     const struct tc_profile *baseline = profile->options.baseline;

@@ -36,29 +36,6 @@ void tc_rows_sort(struct tc_rows *rows, enum tc_statistic statistic, bool descen
 /* Keeps the first `top` of each thread, or all if that is 0. */
 void tc_rows_keep_top(struct tc_rows *rows, uint64_t top);
 
-/* The same function, or edge, before and after. */
-struct tc_row_pair {
-    const struct tc_row *before, *after; /* either may be NULL */
-};
-
-struct tc_comparison {
-    struct tc_rows before, after;
-    TC_VECTOR(struct tc_row_pair) pairs; /* in order of label */
-};
-
-/* Matches the profile's rows with its baseline's by label. Deinit even on failure. */
-enum tc_status tc_comparison_init(struct tc_comparison *comparison,
-                                  const struct tc_profile *profile, enum tc_grouping grouping,
-                                  struct tc_error *err);
-void tc_comparison_deinit(struct tc_comparison *comparison);
-
-/* Fails unless the profile has a baseline that it can be compared with. */
-enum tc_status tc_check_baseline(const struct tc_profile *profile, struct tc_error *err);
-
-static inline const struct tc_row *tc_pair_either(const struct tc_row_pair *pair) {
-    return pair->after != NULL ? pair->after : pair->before;
-}
-
 /* 0 if there is no row, or it lacks the statistic. */
 static inline uint64_t tc_row_value_or_zero(const struct tc_row *row, enum tc_statistic statistic) {
     uint64_t value;

@@ -11,7 +11,7 @@ void tc_histogram_deinit(struct tc_histogram *histogram) {
 
 /* The bin of `ns`, or the empty slot where it belongs. */
 TC_INLINE struct tc_bin *find_bin(const struct tc_histogram *self, uint64_t ns) {
-    for (size_t i = (size_t)(ns * UINT64_C(0x9e3779b97f4a7c15) >> 32);; i++) {
+    for (size_t i = (size_t)(tc_scatter(ns) >> 32);; i++) {
         struct tc_bin *bin = &self->bins[i & self->mask];
         if (TC_LIKELY(bin->ns == ns) || bin->count == 0)
             return bin;

@@ -69,7 +69,7 @@ enum tc_status tc_trie_create(const struct tc_payload_ops *payload, struct tc_tr
     }
     /* For any hash there is a function whose recursion would keep it, and so fill one slot. That
      * for an address is not one that a log can aim at. */
-    self->root->hash = (uint32_t)((uintptr_t)self * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+    self->root->hash = (uint32_t)(tc_scatter((uintptr_t)self) >> 32);
     *trie = self;
     return TC_OK;
 }

@@ -1,6 +1,7 @@
 /* llvm-xray's ten columns, in seconds, and then ours. */
 #include "base/text.h"
 #include "write/account.h"
+#include "write/phrases.h"
 
 #include <inttypes.h>
 

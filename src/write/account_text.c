@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "write/account.h"
+#include "write/phrases.h"
 #include "write/table.h"
 
 #include <inttypes.h>

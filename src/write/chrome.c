@@ -2,7 +2,6 @@
  * is the trie with each node under its index. */
 #include "write/chrome.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 /* The payload is a path's longest call, which tells whether the granularity leaves it any event. */

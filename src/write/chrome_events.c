@@ -9,14 +9,13 @@
 #include "write/json.h"
 #include "write/time_head.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 enum {
     PHASE_OFFSET = 9,
     ENDING_BYTES = 64,
-    ID_BYTES = 9,
-    /* enough for TC_MAX_NODES */ MOST_BYTES_BUT_LABEL = TC_TIME_HEAD_BYTES + 128
+    ID_BYTES = 9, /* enough for TC_MAX_NODES */
+    MOST_BYTES_BUT_LABEL = TC_TIME_HEAD_BYTES + 128,
 };
 
 /* By node index. */

@@ -1,5 +1,6 @@
 /* Two profiles function by function, as a table or as JSON, the greatest change first. */
 #include "base/text.h"
+#include "stats/comparison.h"
 #include "write/json.h"
 #include "write/table.h"
 

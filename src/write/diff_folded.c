@@ -1,6 +1,6 @@
 /* Folded stacks with two weights, "main;parse 100 130", for a differential flame graph. Both sides
  * go into one trie, whose functions are their labels. */
-#include "stats/rows.h"
+#include "stats/comparison.h"
 #include "write/folded.h"
 
 struct both {

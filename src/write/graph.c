@@ -1,6 +1,7 @@
 /* The call graph for Graphviz, laid out as llvm-xray's. Node F<id> is a function; F0 calls the
  * roots. */
 #include "write/dot.h"
+#include "write/phrases.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,5 +1,6 @@
 /* Two call graphs in one, laid out as llvm-xray's graph-diff. A label is the relative change. What
  * only the first has is red, and what only the second has is green. Node F0 calls the roots. */
+#include "stats/comparison.h"
 #include "write/dot.h"
 
 #include <inttypes.h>

@@ -90,7 +90,7 @@ TC_INLINE uint16_t code_of(struct tc_block_encoder *self, const struct tc_event 
     memcpy(&symbol, event, sizeof symbol);
     if (TC_UNLIKELY(event->kind >= TC_EVENT_ARGUMENT))
         symbol = (uint64_t)tc_event_cpu(event) << 32 | (uint64_t)event->kind << 24 | 0xff;
-    for (size_t i = (size_t)(symbol * UINT64_C(0x9e3779b97f4a7c15) >> 40);; i++) {
+    for (size_t i = (size_t)(tc_scatter(symbol) >> 40);; i++) {
         struct slot *slot = &self->slots[i % SLOT_COUNT];
         if (TC_UNLIKELY(slot->list != self->list))
             add_symbol(self, slot, symbol, event);

@@ -4,13 +4,6 @@
 
 #include "read/packed.h"
 
-/* Events that wait for their block. An instant's index is into `instants`. All zero is empty. */
-struct tc_pending_block {
-    TC_VECTOR(struct tc_event) events;
-    TC_VECTOR(struct tc_instant) instants;
-    struct tc_arena payloads;
-};
-
 enum { TC_MAX_SYMBOLS = UINT16_MAX + 1 };
 
 struct tc_block_encoder;

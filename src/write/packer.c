@@ -1,6 +1,5 @@
 #include "write/packer.h"
 
-#include "base/digits.h"
 #include "write/packed_block.h"
 
 enum {
@@ -10,12 +9,19 @@ enum {
     MOST_INDEX_BYTES = TC_MAX_SECTION_BYTES, /* past this, readers walk the file */
 };
 
+/* Events that wait for their block. An instant's index is into `instants`. All zero is empty. */
+struct pending_block {
+    TC_VECTOR(struct tc_event) events;
+    TC_VECTOR(struct tc_instant) instants;
+    struct tc_arena payloads;
+};
+
 struct lane {
     struct tc_thread_id thread;
     uint32_t next_block;
     uint16_t next_flags;
     size_t pending_bytes;
-    struct tc_pending_block pending;
+    struct pending_block pending;
 };
 
 struct tc_packer {
@@ -53,11 +59,11 @@ enum tc_status tc_packer_create(struct tc_output *out, struct tc_packer **packer
     return TC_OK;
 }
 
-static void release(struct tc_pending_block *pending) {
+static void release(struct pending_block *pending) {
     free(pending->events.items);
     free(pending->instants.items);
     tc_arena_deinit(&pending->payloads);
-    *pending = (struct tc_pending_block){0};
+    *pending = (struct pending_block){0};
 }
 
 void tc_packer_destroy(struct tc_packer *packer) {
@@ -170,7 +176,7 @@ static enum tc_status find_lane(struct tc_packer *self, struct tc_thread_id thre
 }
 
 static enum tc_status write_lane(struct tc_packer *self, struct lane *lane, struct tc_error *err) {
-    struct tc_pending_block *pending = &lane->pending;
+    struct pending_block *pending = &lane->pending;
     for (size_t done = 0; done < pending->events.count;) {
         struct tc_chunk_header header = {.type = TC_CHUNK_EVENTS,
                                          .flags = lane->next_flags,

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "base/vector.h"
 #include "write/backends.h"
+#include "write/phrases.h"
 
 #include <inttypes.h>
 

@@ -14,9 +14,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
+#include <trieconv/api.h>
 #include <unistd.h>
-
-#define EXPORTED __attribute__((visibility("default")))
 
 static char notes_path[PATH_MAX]; /* empty while inert */
 static pthread_key_t thread_end;
@@ -112,7 +111,7 @@ static void note_object(const void *address) {
  * just before its constructors, each library's `_init` calls this hook of gprof's, if it exists.
  * Wrapping dlopen instead would miss that order, and would change whose RUNPATH is searched. */
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-EXPORTED void __gmon_start__(void);
+TC_API void __gmon_start__(void);
 void __gmon_start__(void) {
     const int saved_errno = errno;
     start_observing(); /* other libraries may start before this one */
@@ -136,8 +135,8 @@ static void *run_observed(void *allocated) {
 
 /* A thread's name is final only as it ends, however it was set. */
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved
-EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
-                            void *(*routine)(void *), void *argument) {
+TC_API int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                          void *(*routine)(void *), void *argument) {
     __typeof__(pthread_create) *create;
     *(void **)&create = dlsym(RTLD_NEXT, "pthread_create");
     struct thread_start *start = notes_path[0] != '\0' ? malloc(sizeof *start) : NULL;
