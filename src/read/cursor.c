@@ -49,20 +49,37 @@ static enum tc_status decode(struct tc_cursor *cursor, struct tc_batch *batch,
     return status;
 }
 
-static enum tc_status hold_unfinished_entry(struct tc_cursor *cursor, struct tc_batch *batch,
-                                            struct tc_error *err) {
-    const struct tc_event *last = tc_batch_argument_owner(batch);
-    const size_t count = last == NULL ? 0 : 1 + (size_t)last->position;
-    if (count < batch->count) {
-        batch->count -= count;
-        for (size_t i = 0; i < count; i++)
-            TC_TRY(TC_PUSH(&cursor->held, batch->events[batch->count + i], err));
-    }
+/* The index of the last event before `end` that has a time. */
+static size_t last_timed(const struct tc_batch *batch, size_t end) {
+    const struct tc_event *last = &batch->events[end - 1];
+    return end - 1 - (last->kind == TC_EVENT_ARGUMENT ? last->position : 0);
+}
+
+/* Whether the events before `end` close with a leap in time, which only the event after it can show
+ * to be damage. */
+static bool ends_in_leap(const struct tc_batch *batch, size_t end) {
+    const size_t last = end > 0 ? last_timed(batch, end) : 0;
+    return last > 0 &&
+           batch->events[last].ticks > batch->events[last_timed(batch, last)].ticks + TC_WILD_TICKS;
+}
+
+/* Keeps for the next batch an entry whose arguments may go on, and a leap. */
+static enum tc_status hold_unfinished(struct tc_cursor *cursor, struct tc_batch *batch,
+                                      struct tc_error *err) {
+    size_t kept =
+        tc_batch_argument_owner(batch) != NULL ? last_timed(batch, batch->count) : batch->count;
+    if (ends_in_leap(batch, kept) && batch->events[kept - 1].kind != TC_EVENT_INSTANT)
+        kept = last_timed(batch, kept);
+    if (kept == 0)
+        return TC_OK;
+    for (size_t i = kept; i < batch->count; i++)
+        TC_TRY(TC_PUSH(&cursor->held, batch->events[i], err));
+    batch->count = kept;
     return TC_OK;
 }
 
-enum tc_status tc_cursor_next(struct tc_cursor *cursor, struct tc_batch *batch, size_t limit,
-                              struct tc_error *err) {
+static enum tc_status fill(struct tc_cursor *cursor, struct tc_batch *batch, size_t limit,
+                           struct tc_error *err) {
     TC_TRY(tc_batch_clear(batch, limit, err));
     for (; batch->count < cursor->held.count; batch->count++)
         batch->events[batch->count] = cursor->held.items[batch->count];
@@ -77,10 +94,31 @@ enum tc_status tc_cursor_next(struct tc_cursor *cursor, struct tc_batch *batch, 
     }
     batch->gap = cursor->at_gap && batch->count == 0;
     cursor->at_gap &= !batch->gap;
-    if (batch->count == batch->limit)
-        TC_TRY(hold_unfinished_entry(cursor, batch, err));
+    if (batch->count == batch->limit && !has_ended(cursor))
+        TC_TRY(hold_unfinished(cursor, batch, err));
     tc_batch_seal(batch);
     cursor->repairs.has_instants |= batch->instants.count > 0;
     batch->last = has_ended(cursor);
     return TC_OK;
+}
+
+static enum tc_status find_sequel(const struct tc_cursor *cursor, struct tc_batch *batch,
+                                  struct tc_error *err) {
+    struct tc_cursor rest = {0};
+    struct tc_batch first = {0};
+    tc_cursor_start(&rest, cursor->log, cursor->thread, cursor->end_segment,
+                    cursor->thread->segments.count);
+    const enum tc_status status = fill(&rest, &first, TC_FIRST_EVENTS, err);
+    if (status == TC_OK && first.count > 0)
+        batch->sequel = first.events[0];
+    tc_cursor_deinit(&rest);
+    tc_batch_deinit(&first);
+    return status;
+}
+
+enum tc_status tc_cursor_next(struct tc_cursor *cursor, struct tc_batch *batch, size_t limit,
+                              struct tc_error *err) {
+    TC_TRY(fill(cursor, batch, limit, err));
+    return batch->last && ends_in_leap(batch, batch->count) ? find_sequel(cursor, batch, err)
+                                                            : TC_OK;
 }

@@ -26,9 +26,8 @@ struct tc_cursor {
     void *state; /* the reader's, for all its logs */
     void (*destroy_state)(void *state);
 
-    struct tc_repairs repairs; /* damage met since the start */
-    TC_VECTOR(struct tc_event)
-    held; /* an entry kept for the next batch, where its arguments may go on */
+    struct tc_repairs repairs;       /* damage met since the start */
+    TC_VECTOR(struct tc_event) held; /* for the next batch */
 };
 
 void tc_cursor_deinit(struct tc_cursor *cursor);

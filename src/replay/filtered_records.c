@@ -8,14 +8,44 @@
 struct deriving {
     const struct tc_profile *profile;
     struct tc_event_writer writer;
+    /* A function with a detail gets an id of its own, above those of the functions. */
+    uint32_t last_id;
+    struct tc_table detailed_ids;
+    TC_VECTOR(uint32_t) open_ids;
 };
+
+static enum tc_status name_id(struct tc_log *log, uint32_t id, const struct tc_function *function,
+                              const char *detail, struct tc_error *err) {
+    const struct tc_symbol symbol = {function->name, detail, function->in_map, function->location};
+    return function->named ? tc_log_name_function(log, id, &symbol, err) : TC_OK;
+}
+
+static enum tc_status begin_call(struct deriving *self, const struct tc_chunk *chunk,
+                                 const struct tc_step *step, uint32_t *id, struct tc_error *err) {
+    const struct tc_function *function = tc_profile_function(self->profile, step->node->function);
+    *id = function->id;
+    if (step->has_detail && !self->profile->options.detail) {
+        const char *detail = chunk->details[step->extra]; /* the store has one copy for each name */
+        struct tc_entry *entry;
+        TC_TRY(tc_table_intern(&self->detailed_ids, &detail, sizeof detail, 0, &entry, err));
+        if (entry->value == 0) {
+            entry->value = ++self->last_id;
+            TC_TRY(name_id(self->writer.log, self->last_id, function, detail, err));
+        }
+        *id = (uint32_t)entry->value;
+    }
+    return TC_PUSH(&self->open_ids, *id, err);
+}
 
 static enum tc_status add_step(struct deriving *self, const struct tc_chunk *chunk,
                                const struct tc_step *step, struct tc_error *err) {
     struct tc_event events[1 + TC_MAX_ARGUMENTS];
     const bool is_instant = step->kind == TC_STEP_INSTANT;
-    const uint32_t id =
-        is_instant ? 0 : tc_profile_function(self->profile, step->node->function)->id;
+    uint32_t id = 0;
+    if (step->kind == TC_STEP_BEGIN)
+        TC_TRY(begin_call(self, chunk, step, &id, err));
+    else if (!is_instant && self->open_ids.count > 0)
+        id = self->open_ids.items[--self->open_ids.count];
     uint8_t kind = step->argument_count > 0 ? TC_EVENT_ENTER_WITH_ARGUMENTS : TC_EVENT_ENTER;
     if (step->kind != TC_STEP_BEGIN)
         kind = is_instant ? TC_EVENT_INSTANT : TC_EVENT_EXIT;
@@ -49,18 +79,19 @@ static enum tc_status fill_log(struct tc_log *log, const void *context, struct t
                                           .constant_tsc = true,
                                           .nonstop_tsc = true,
                                           .hz = profile->trace->in_ticks ? 0 : TC_NS_PER_SECOND};
+    log->granularity_ns = profile->trace->granularity_ns;
+    struct deriving deriving = {profile, .writer.log = log};
     for (size_t i = 0; i < tc_profile_function_count(profile); i++) {
         const struct tc_function *function = tc_profile_function(profile, i);
-        const struct tc_symbol symbol = {function->name, NULL, function->in_map,
-                                         function->location};
-        if (function->named)
-            TC_TRY(tc_log_name_function(log, function->id, &symbol, err));
+        deriving.last_id = (uint32_t)tc_max(deriving.last_id, function->id);
+        TC_TRY(name_id(log, function->id, function, NULL, err));
     }
-    struct deriving deriving = {profile, {.log = log}};
     enum tc_status status = tc_timeline_visit(profile, visit, &deriving, err);
     if (status == TC_OK)
         status = tc_event_writer_flush(&deriving.writer, err);
     tc_event_writer_deinit(&deriving.writer);
+    tc_table_deinit(&deriving.detailed_ids);
+    free(deriving.open_ids.items);
     return status;
 }
 

@@ -11,7 +11,8 @@
 
 bool tc_replay_can_join(const struct tc_replay *replay, const struct tc_replay *later) {
     if (later->needs_context || !replay->in_stretch || replay->event_count == 0 ||
-        later->event_count == 0 || later->stretch_start_ticks < replay->now_ticks)
+        later->event_count == 0 || later->stretch_start_ticks < replay->now_ticks ||
+        later->stretch_start_ticks - replay->now_ticks > TC_WILD_TICKS)
         return false;
     const struct tc_frame *top = tc_stack_top(&replay->stack);
     for (size_t i = 0; i < tc_min(later->notes.older_calls.count, replay->stack.frames.count - 1);

@@ -195,6 +195,27 @@ void tc_profile_destroy(struct tc_profile *profile) {
     free(profile);
 }
 
+static int compare_functions(const void *a, const void *b) {
+    return tc_compare(((const struct tc_total *)a)->function,
+                      ((const struct tc_total *)b)->function);
+}
+
+/* Several stated names can have one label. Returns how many totals are left. */
+static size_t sum_by_function(struct tc_total *totals, size_t count) {
+    qsort(totals, count, sizeof *totals, compare_functions);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (kept == 0 || totals[kept - 1].function != totals[i].function) {
+            totals[kept++] = totals[i];
+            continue;
+        }
+        struct tc_total *sum = &totals[kept - 1];
+        sum->outermost_calls += totals[i].outermost_calls;
+        sum->total_ns = tc_min(sum->total_ns + totals[i].total_ns, TC_MAX_TIME_NS);
+    }
+    return kept;
+}
+
 enum tc_status tc_profile_totals(const struct tc_profile *profile, struct tc_total **totals,
                                  size_t *count, struct tc_error *err) {
     if (!uses_stated_totals(profile))
@@ -207,6 +228,7 @@ enum tc_status tc_profile_totals(const struct tc_profile *profile, struct tc_tot
         (*totals)[i] = profile->trace->store.totals.items[i];
         tc_functions_find(&profile->functions, stated_id(profile, i), &(*totals)[i].function);
     }
+    *count = sum_by_function(*totals, *count);
     qsort(*totals, *count, sizeof **totals, tc_compare_totals);
     return TC_OK;
 }

@@ -267,15 +267,27 @@ static void take_instant(struct tc_replay *self, struct tc_steps *steps, uint32_
                              .kind = TC_STEP_INSTANT};
 }
 
-/* Rule 2. A time that damage has put far ahead would swallow the rest of the thread, so it is left
- * alone. `next` is the event after, where that is known. */
+/* The first event after this one that has a time, or NULL. */
+static const struct tc_event *next_timed(const struct tc_event *event,
+                                         const struct tc_batch *batch) {
+    for (event++; event < batch->events + batch->count; event++)
+        if (event->kind != TC_EVENT_ARGUMENT)
+            return event;
+    return batch->sequel.ticks != 0 ? &batch->sequel : NULL;
+}
+
+/* A time that damage has put far ahead would swallow the rest of the thread. `next` is the event
+ * after, where that is known. */
+static bool is_wild(const struct tc_replay *self, uint64_t ticks, const struct tc_event *next) {
+    return ticks > self->plan.clock.last_ticks ||
+           (next != NULL && next->ticks >= self->now_ticks && next->ticks < ticks &&
+            ticks - next->ticks > TC_WILD_TICKS);
+}
+
+/* Rule 2. */
 static void advance_time(struct tc_replay *self, uint64_t ticks, const struct tc_event *next) {
     const uint64_t now = self->now_ticks;
-    const bool is_taken_back = next != NULL && next->kind != TC_EVENT_ARGUMENT &&
-                               next->ticks >= now && next->ticks < ticks &&
-                               ticks - next->ticks > TC_WILD_TICKS;
-    if (ticks > self->plan.clock.last_ticks || is_taken_back ||
-        (ticks < now && now - ticks > now / 2 + TC_WILD_TICKS))
+    if (is_wild(self, ticks, next) || (ticks < now && now - ticks > now / 2 + TC_WILD_TICKS))
         self->repairs.counts[TC_REPAIR_DAMAGE]++;
     else if (ticks < now)
         self->repairs.counts[TC_REPAIR_TIME_STEPPED_BACK]++;
@@ -353,9 +365,13 @@ static enum tc_status begin_stretch(struct tc_replay *self, const struct tc_batc
     TC_TRY(tc_trie_create(self->plan.payload, &self->trie, err));
     TC_TRY(tc_stack_reset(&self->stack, self->trie->root, err));
     const bool starts_thread = self->stretch == 0 && !self->plan.is_later_part;
-    const uint64_t ticks =
-        starts_thread || batch->count == 0 ? self->plan.first_ticks : batch->events[0].ticks;
-    if (ticks <= self->plan.clock.last_ticks)
+    uint64_t ticks = self->plan.first_ticks;
+    if (!starts_thread && batch->count > 0) {
+        const struct tc_event *next = next_timed(batch->events, batch);
+        ticks = next != NULL && is_wild(self, batch->events->ticks, next) ? next->ticks
+                                                                          : batch->events->ticks;
+    }
+    if (!is_wild(self, ticks, NULL))
         self->now_ticks = tc_max(self->now_ticks, ticks);
     self->stretch_start_ticks = self->now_ticks;
     self->just_entered = true;
@@ -365,10 +381,10 @@ static enum tc_status begin_stretch(struct tc_replay *self, const struct tc_batc
 }
 
 static enum tc_status take_events(struct tc_replay *self, struct tc_steps *steps,
-                                  const struct tc_event *event, const struct tc_event *end,
-                                  struct tc_error *err) {
+                                  const struct tc_batch *batch, const struct tc_event *event,
+                                  const struct tc_event *end, struct tc_error *err) {
     for (; (event = replay_usual_events(self, steps, event, end)) < end; event++)
-        TC_TRY(tc_replay_event(self, steps, event, event + 1 < end ? event + 1 : NULL, err));
+        TC_TRY(tc_replay_event(self, steps, event, next_timed(event, batch), err));
     return TC_OK;
 }
 
@@ -398,12 +414,12 @@ enum tc_status tc_replay_batch(struct tc_replay *self, const struct tc_batch *ba
             break;
         const struct tc_event *resumed = batch->events + (missing->event - self->next_event);
         if (event < resumed)
-            TC_TRY(take_events(self, steps, event, resumed, err));
+            TC_TRY(take_events(self, steps, batch, event, resumed, err));
         event = resumed;
         const struct tc_event exit = exit_before(self, missing, resumed);
         TC_TRY(tc_replay_event(self, steps, &exit, NULL, err));
     }
-    TC_TRY(take_events(self, steps, event, end, err));
+    TC_TRY(take_events(self, steps, batch, event, end, err));
     self->next_event += batch->count;
     return carry_open_calls(self, steps, err);
 }

@@ -184,3 +184,23 @@ Test(damage, a_cut_compressed_log_keeps_what_decodes) {
     EXPECT_FAILURE(shell("{ gzip <%s | head -c -8; printf 12345678; } | trieconv stack", log), 1,
                    "cannot decode near byte");
 }
+
+Test(damage, a_wild_time_is_seen_wherever_batches_and_parts_end) {
+    const size_t places[] = {4094, 4095, 4096, 65535, 65536};
+    for (size_t i = 0; i < TC_COUNT(places); i++) {
+        struct tc_output *script = new_buffer();
+        for (size_t event = 0; event < 120000; event++)
+            tc_output_format(script, "%c1@%zu ", "+-"[event % 2],
+                             event == places[i] ? (size_t)1 << 45 : event / 2 * 10);
+        const char *log = basic(text_of(script));
+        for (int jobs = 1; jobs <= 2; jobs++) {
+            EXPECT_PART(shell("trieconv stack -j %d %s", jobs, log).err, ": 1 damaged record");
+            EXPECT_PART(output_of("trieconv info -j %d %s", jobs, log), " over 600 us");
+        }
+    }
+}
+
+Test(damage, a_wild_time_is_seen_past_arguments) {
+    EXPECT_TEXT(folded(basic("+1@100 +2@110 -2@120 +3(7)@35184372088832 -3@140 -1@150")),
+                "#1 20\n#1;#2 10\n#1;#3 20\n");
+}

@@ -144,3 +144,22 @@ Test(json, an_id_may_be_written_as_a_float) {
         file_of("[" X("a", 0, 1) "{'ph':'X','pid':5.0,'tid':5.0,'name':'a','ts':2,'dur':1}]");
     EXPECT_TEXT(output_of("trieconv stack %s", log), "thread_5;a 2000\n");
 }
+
+Test(json, stated_totals_with_one_label_are_summed) {
+    const char *log =
+        file_of("[" X("f(int)", 0, 10) TOTAL("f(int)", 1, 10) TOTAL("f(char)", 2, 5) "]");
+    EXPECT_TEXT(output_of("trieconv convert -f totals --names short %s | jq -c '.traceEvents[] | "
+                          "select(.dur) | [.name, .dur, .args.count]'",
+                          log),
+                "[\"Total f\",15,3]\n");
+}
+
+Test(json, details_survive_packing_with_a_filter_or_other_files) {
+    const char *log =
+        file_of("[" DETAILED("f", "a.h", 0, 1) DETAILED("f", "b.h", 2, 2) X("f", 5, 3) "]");
+    EXPECT_TEXT(
+        output_of(
+            "trieconv convert -f packed --hide g %s %s | trieconv stack --detail --merge-threads",
+            log, log),
+        "f 6000\nf: a.h 2000\nf: b.h 4000\n");
+}
