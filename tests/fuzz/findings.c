@@ -81,6 +81,18 @@ Test(findings, a_packed_index_cannot_list_a_chunk_twice) {
                    "the index does not describe the file");
 }
 
+/* A memory output copies a label that others would borrow, and may be left with no room at all. */
+Test(findings, a_long_label_fits_a_memory_output_at_each_resolution) {
+    const char *name = repeated("x", 5000);
+    const char *json = text("[{\"ph\":\"X\",\"ts\":0,\"dur\":9,\"name\":\"%s\"}]", name);
+    const char *log = write_file(json, strlen(json));
+    for (enum tc_resolution each = TC_RESOLUTION_NS; each <= TC_RESOLUTION_US; each++)
+        EXPECT_PART(convert(&(struct tc_trace_options){.logs = &log, .log_count = 1},
+                            tc_backend_find("chrome"), &(struct tc_options){.resolution = each})
+                        .out,
+                    text("%s\",\"sf\":\"1\"}", name));
+}
+
 /* Entries of all zeros: they name thread or function 0 over and over. */
 static void write_zero_chunk(struct tc_output *log, enum tc_chunk_type type, size_t size) {
     struct tc_block_encoder *encoder;
