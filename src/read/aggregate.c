@@ -1,6 +1,5 @@
 #include "read/aggregate.h"
 
-#include "base/bounds.h"
 #include "base/window.h"
 
 #include <string.h>
@@ -31,10 +30,6 @@ enum tc_status tc_aggregate_store(struct tc_log *log, struct tc_thread_id thread
     return status;
 }
 
-static enum tc_status fail_as_too_large(struct tc_error *err) {
-    return TC_FAIL(err, TC_LIMIT, "the values come to more than 2^63");
-}
-
 static enum tc_status load_segment(struct tc_window *window, struct tc_trie *trie,
                                    struct tc_error *err) {
     struct tc_node *node = tc_trie_root(trie);
@@ -49,7 +44,7 @@ static enum tc_status load_segment(struct tc_window *window, struct tc_trie *tri
         node->partial_calls += stored.partial_calls;
         if (__builtin_add_overflow(node->calls, stored.calls, &node->calls) ||
             __builtin_add_overflow(node->total_ns, stored.self_ticks, &node->total_ns))
-            return fail_as_too_large(err);
+            return TC_FAIL_SUM_TOO_LARGE(err);
     }
     return TC_OK;
 }
@@ -67,7 +62,7 @@ static enum tc_status add_up(struct tc_trie *trie, const struct tc_clock *clock,
         }
         const uint64_t ticks = node->total_ns;
         if (ticks > clock->last_ticks || tc_clock_ns(clock, ticks) > TC_MAX_TIME_NS - sum)
-            return fail_as_too_large(err);
+            return TC_FAIL_SUM_TOO_LARGE(err);
         sum += tc_clock_ns(clock, ticks);
         node->calls = as_counts ? ticks : node->calls;
         node->total_ns = as_counts ? 0 : tc_clock_ns(clock, ticks);

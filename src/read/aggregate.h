@@ -4,7 +4,12 @@
 #ifndef TC_READ_AGGREGATE_H
 #define TC_READ_AGGREGATE_H
 
+#include "base/bounds.h"
 #include "read/log.h"
+
+#define TC_FAIL_TOO_DEEP(err)                                                                      \
+    TC_FAIL((err), TC_LIMIT, "a stack is more than %d calls deep", TC_MAX_DEPTH)
+#define TC_FAIL_SUM_TOO_LARGE(err) TC_FAIL((err), TC_LIMIT, "the values come to more than 2^63")
 
 /* A thread may be stored in several tries, which add up. */
 enum tc_status tc_aggregate_store(struct tc_log *log, struct tc_thread_id thread,

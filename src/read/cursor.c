@@ -30,9 +30,11 @@ static bool has_ended(const struct tc_cursor *cursor) {
            !cursor->at_gap && tc_window_remaining(&cursor->window) == 0;
 }
 
-static void enter(struct tc_cursor *cursor, const struct tc_segment *segment) {
+static void enter(struct tc_cursor *cursor, struct tc_batch *batch) {
+    const struct tc_segment *segment = &cursor->thread->segments.items[cursor->next_segment];
     tc_window_seek(&cursor->window, cursor->log->source, segment->offset, segment->size);
 
+    batch->segment_start = batch->count;
     cursor->next_segment++;
     cursor->ticks = 0;
     cursor->cpu = 0;
@@ -88,7 +90,7 @@ static enum tc_status fill(struct tc_cursor *cursor, struct tc_batch *batch, siz
         if (tc_window_remaining(&cursor->window) > 0)
             TC_TRY(decode(cursor, batch, err));
         else if (cursor->next_segment < cursor->end_segment)
-            enter(cursor, &cursor->thread->segments.items[cursor->next_segment]);
+            enter(cursor, batch);
         else
             break;
     }

@@ -13,7 +13,7 @@ void tc_batch_deinit(struct tc_batch *batch) {
 }
 
 enum tc_status tc_batch_clear(struct tc_batch *batch, size_t limit, struct tc_error *err) {
-    batch->count = batch->instants.count = batch->payloads.count = 0;
+    batch->count = batch->segment_start = batch->instants.count = batch->payloads.count = 0;
     batch->limit = limit;
     batch->bytes = batch->sequel.ticks = 0;
     batch->gap = false;
@@ -23,7 +23,7 @@ enum tc_status tc_batch_clear(struct tc_batch *batch, size_t limit, struct tc_er
 }
 
 const struct tc_event *tc_batch_argument_owner(const struct tc_batch *batch) {
-    if (batch->count == 0)
+    if (batch->count == batch->segment_start)
         return NULL;
     const struct tc_event *last = &batch->events[batch->count - 1];
     const bool open =

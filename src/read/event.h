@@ -74,10 +74,11 @@ uint64_t tc_first_sound_ticks(const struct tc_first_times *first);
 /* All zero is empty. */
 struct tc_batch {
     size_t count;
-    size_t limit;   /* a reader adds events until `count` reaches it */
-    bool gap;       /* there are no events, and the next do not follow on from those before */
-    bool last;      /* of the cursor's range */
-    uint64_t bytes; /* of the input that it took */
+    size_t limit;         /* a reader adds events until `count` reaches it */
+    size_t segment_start; /* `count` when the latest segment began: no argument reaches back */
+    bool gap;             /* there are no events, and the next do not follow on from those before */
+    bool last;            /* of the cursor's range */
+    uint64_t bytes;       /* of the input that it took */
     /* If the range ends in a leap in time, the thread's next event. Otherwise its time is 0. */
     struct tc_event sequel;
     TC_VECTOR(struct tc_instant) instants;

@@ -136,7 +136,7 @@ static enum tc_status add_stack(struct reading *self, struct text frames, uint64
         const char *end = memchr(next, ';', (size_t)(frames.end - next));
         end = end != NULL ? end : frames.end;
         if (node->depth == TC_MAX_DEPTH)
-            return TC_FAIL(err, TC_LIMIT, "a stack is more than %d calls deep", TC_MAX_DEPTH);
+            return TC_FAIL_TOO_DEEP(err);
         uint32_t function;
         TC_TRY(tc_store_name(self->log->store, next, (size_t)(end - next), &function, err));
         TC_TRY(tc_trie_child(self->trie, node, function, &node, err));
@@ -148,11 +148,14 @@ static enum tc_status add_stack(struct reading *self, struct text frames, uint64
     memcpy(self->previous.items + (first_new - frames.begin), first_new,
            (size_t)(frames.end - first_new));
     if (__builtin_add_overflow(node->total_ns, weight, &node->total_ns))
-        return TC_FAIL(err, TC_LIMIT, "the values come to more than 2^63");
+        return TC_FAIL_SUM_TOO_LARGE(err);
     return TC_OK;
 }
 
 static enum tc_status read_stack(struct reading *self, struct text line, struct tc_error *err) {
+    if (memchr(line.begin, '\r', size_of(line)) != NULL)
+        return TC_FAIL(err, TC_MALFORMED,
+                       "a carriage return inside the line; end lines with LF or CRLF");
     const struct text number = take_last_word(&line);
     uint64_t weight;
     if (size_of(line) == 0 || !parse_number(number, INT64_MAX, &weight))

@@ -42,7 +42,7 @@ static enum tc_status read_path(struct reading *self, struct tc_error *err) {
         if (function == 0)
             return TC_OK;
         if (self->path.count == TC_MAX_DEPTH)
-            return TC_FAIL(err, TC_LIMIT, "a stack is more than %d calls deep", TC_MAX_DEPTH);
+            return TC_FAIL_TOO_DEEP(err);
         TC_TRY(TC_PUSH(&self->path, function, err));
     }
 }

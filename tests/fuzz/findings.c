@@ -71,6 +71,16 @@ Test(findings, perfetto_output_is_the_same_for_any_number_of_jobs) {
                 output_of("trieconv convert -f perfetto -j2 %s | cksum", log));
 }
 
+/* No runtime parts them. If the argument counted, it would be lost whenever jobs cut there. */
+Test(findings, an_argument_does_not_reach_back_past_a_dropped_repeat) {
+    const char *log = basic("+1@10 +2(7)@20 -2@30");
+    /* The header and both entries; the entries again; the rest. */
+    output_of("{ head -c 96 %s; tail -c +33 %s; } >repeated", log, log);
+    const struct outcome outcome = convert_log("repeated", "chrome");
+    EXPECT_PART(outcome.err, "1 repeated buffer");
+    cr_assert_eq(count_of(outcome.out, "arg0"), 0, "%s", outcome.out);
+}
+
 Test(findings, a_count_of_calls_does_not_wrap) {
     EXPECT_FAILURE(convert_log("fixtures/fuzz/wrapping-count.profile", "info"), TC_LIMIT,
                    "2^64 calls or more");

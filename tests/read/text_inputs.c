@@ -97,6 +97,8 @@ Test(text_inputs, folded_stacks_read_as_people_save_them) {
 Test(text_inputs, folded_stacks_that_would_mislead_are_refused) {
     EXPECT_FAILURE(convert_log(file_of("main; 10\nmain;f; 4\n"), "folded"), TC_MALFORMED,
                    "line 1: '; ' before the number is llvm-xray's");
+    EXPECT_FAILURE(convert_log(file_of("main 1\rmain;f 3\r"), "folded"), TC_MALFORMED,
+                   "carriage return");
     EXPECT_FAILURE(convert_log(file_of("main 1 2\nmain;f 3 4\n"), "folded"), TC_MALFORMED,
                    "two numbers");
     EXPECT_FAILURE(convert_log(file_of("main 1\nmain;f 1,000\n"), "folded"), TC_MALFORMED,
