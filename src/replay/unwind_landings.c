@@ -4,11 +4,11 @@
 
 enum {
     ROUNDS = 8,
-    PRIOR_THROWS = 2,  /* the prior counts as so many, */
-    PRIOR_DIVISOR = 5, /* and this part of its cost stays, to break ties */
+    PRIOR_DIVISOR = 5, /* this part of the prior's cost stays, to break ties */
     UNSAMPLED_SITE = 25,
 };
 
+static const float prior_throws = 2; /* the prior counts as so many */
 static const float most_landing_rate = 0.9F;
 
 /* Of a site, whose `calls` count its throws, or of a callee under it. */
@@ -71,11 +71,11 @@ static void expect(const struct tc_landings *landings) {
 }
 
 static void maximize(const struct tc_node *site, bool is_final) {
-    const float throws = (float)site->calls + PRIOR_THROWS;
+    const float throws = (float)site->calls + prior_throws;
     float landing_rate = 0;
     for (const struct tc_node *node = site->first_child; node != NULL; node = node->next_sibling) {
         struct estimate *callee = estimate_of(node);
-        callee->rate = (callee->share * callee->rate + PRIOR_THROWS * callee->prior) / throws;
+        callee->rate = (callee->share * callee->rate + prior_throws * callee->prior) / throws;
         callee->share = 0;
         landing_rate += callee->rate;
         if (is_final)
@@ -83,7 +83,7 @@ static void maximize(const struct tc_node *site, bool is_final) {
     }
     if (is_final) {
         estimate_of(site)->cost = cost_of(1 - fminf(landing_rate, most_landing_rate));
-        estimate_of(site)->rarity_cost = cost_of(PRIOR_THROWS / throws);
+        estimate_of(site)->rarity_cost = cost_of(prior_throws / throws);
     }
 }
 
