@@ -19,6 +19,7 @@ struct tc_pool {
     struct tc_error *first_error;
     pthread_mutex_t shared, sleeping;
     pthread_cond_t changed;
+    cpu_set_t cores; /* that the caller may use */
 };
 
 static void wake_all(struct tc_pool *pool) {
@@ -37,6 +38,27 @@ static void *run_worker(void *argument) {
     return NULL;
 }
 
+static void *run_on_any_core(void *argument) {
+    const struct tc_pool *pool = argument;
+    sched_setaffinity(0, sizeof pool->cores, &pool->cores);
+    return run_worker(argument);
+}
+
+/* Linux may leave a new thread on its parent's core for as long as a whole job takes, so it starts
+ * on another. */
+static bool start_elsewhere(struct tc_pool *pool, pthread_t *thread) {
+    cpu_set_t others = pool->cores;
+    CPU_CLR((size_t)sched_getcpu(), &others);
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0)
+        return false;
+    if (CPU_COUNT(&others) > 0)
+        pthread_attr_setaffinity_np(&attributes, sizeof others, &others);
+    const bool started = pthread_create(thread, &attributes, run_on_any_core, pool) == 0;
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
 enum tc_status tc_pool_run(size_t workers, tc_worker_fn *work, void *context,
                            struct tc_error *err) {
     struct tc_pool pool = {.work = work,
@@ -45,10 +67,10 @@ enum tc_status tc_pool_run(size_t workers, tc_worker_fn *work, void *context,
                            .shared = PTHREAD_MUTEX_INITIALIZER,
                            .sleeping = PTHREAD_MUTEX_INITIALIZER,
                            .changed = PTHREAD_COND_INITIALIZER};
+    sched_getaffinity(0, sizeof pool.cores, &pool.cores);
     pthread_t threads[MAX_WORKERS];
     size_t started = 0;
-    while (started + 1 < tc_min(workers, MAX_WORKERS) &&
-           pthread_create(&threads[started], NULL, run_worker, &pool) == 0)
+    while (started + 1 < tc_min(workers, MAX_WORKERS) && start_elsewhere(&pool, &threads[started]))
         started++;
     run_worker(&pool);
     while (started > 0)
