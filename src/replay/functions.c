@@ -5,6 +5,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* The value of an id that is claimed and not yet added. */
+static const size_t unspelled = SIZE_MAX;
+
 void tc_functions_deinit(struct tc_functions *functions) {
     free(functions->list.items);
     free(functions->ids.items);
@@ -13,88 +16,109 @@ void tc_functions_deinit(struct tc_functions *functions) {
     tc_table_deinit(&functions->by_label);
     tc_table_deinit(&functions->files);
     tc_arena_deinit(&functions->strings);
-    tc_output_destroy(functions->name);
-    tc_output_destroy(functions->label);
 }
 
-/* Fills the two scratch outputs. */
-static enum tc_status spell(struct tc_functions *self, struct tc_scoped_id id,
-                            struct tc_error *err) {
-    if (self->name == NULL)
-        TC_TRY(tc_output_create_memory(&self->name, err));
-    if (self->label == NULL)
-        TC_TRY(tc_output_create_memory(&self->label, err));
-    tc_id_name(self->trace, id, self->style, self->name);
-    const char *detail = self->with_details ? tc_id_detail(self->trace, id) : NULL;
-    if (detail != NULL) {
-        tc_output_string(self->name, ": ");
-        tc_demangle(detail, self->style, self->name);
-    }
-    TC_TRY(tc_output_check(self->name, err));
-    tc_output_truncate(self->label, 0);
-    self->escape(self->label, self->name->begin, tc_output_buffered(self->name));
-    return tc_output_check(self->label, err);
+void tc_spelled_id_deinit(struct tc_spelled_id *spelled) {
+    tc_output_destroy(spelled->name);
+    tc_output_destroy(spelled->label);
 }
 
-static enum tc_status file_id(struct tc_functions *self, struct tc_scoped_id id, uint32_t index,
-                              struct tc_entry **entry, struct tc_error *err) {
+static struct tc_entry *find_id(const struct tc_functions *self, struct tc_scoped_id id) {
     if (id.scope != TC_SCOPE_STORE)
-        return tc_table_intern(&self->by_id, &id, sizeof id, index, entry, err);
+        return tc_table_find(&self->by_id, &id, sizeof id);
+    return self->by_number != NULL && self->by_number[id.id].key != NULL ? &self->by_number[id.id]
+                                                                         : NULL;
+}
+
+static enum tc_status intern_id(struct tc_functions *self, struct tc_scoped_id id,
+                                struct tc_entry **entry, struct tc_error *err) {
+    if (id.scope != TC_SCOPE_STORE)
+        return tc_table_intern(&self->by_id, &id, sizeof id, unspelled, entry, err);
     if (self->by_number == NULL)
         self->by_number = tc_allocate_table(self->trace->store.symbols.count + 1, sizeof **entry);
     if (self->by_number == NULL)
         return TC_FAIL_NOMEM(err);
     *entry = &self->by_number[id.id];
-    **entry = (struct tc_entry){"", index};
+    if ((*entry)->key == NULL)
+        **entry = (struct tc_entry){"", unspelled};
     return TC_OK;
 }
 
-static enum tc_status add_id(struct tc_functions *self, struct tc_scoped_id id, uint32_t *index,
-                             struct tc_error *err) {
-    TC_TRY(spell(self, id, err));
-    const size_t label_size = tc_output_buffered(self->label);
-    if (self->keeps_ids)
-        tc_output_format(self->label, "%c%" PRIu32, '\0', id.id);
-    TC_TRY(tc_output_check(self->label, err));
-    size_t key_size;
-    const char *label = tc_output_text(self->label, &key_size);
-    struct tc_entry *entry;
-    TC_TRY(tc_table_intern(&self->by_label, label, key_size, self->list.count, &entry, err));
-    *index = (uint32_t)entry->value;
-    if (*index == self->list.count)
-        TC_TRY(TC_PUSH(
-            &self->list,
-            ((struct tc_function){.label = entry->key, .label_size = label_size, .id = id.id}),
-            err));
-
-    struct tc_function *function = &self->list.items[*index];
-    if (id.id <= function->id) {
-        size_t name_size;
-        const char *name = tc_output_text(self->name, &name_size);
-        function->id = id.id;
-        function->named = tc_id_symbol(self->trace, id) != NULL;
-        function->name =
-            strcmp(name, label) == 0 ? entry->key : tc_arena_copy(&self->strings, name, name_size);
-        if (function->name == NULL)
-            return TC_FAIL_NOMEM(err);
-        TC_TRY(tc_sieve_mark(self->sieve, function, err));
-    }
-    TC_TRY(file_id(self, id, *index, &entry, err));
-    return TC_PUSH(&self->ids, ((struct tc_known_id){id, tc_id_detail(self->trace, id), entry}),
-                   err);
+enum tc_status tc_functions_claim(struct tc_functions *functions, struct tc_scoped_id id,
+                                  bool *is_first, struct tc_error *err) {
+    struct tc_entry *entry = find_id(functions, id);
+    *is_first = entry == NULL;
+    return *is_first ? intern_id(functions, id, &entry, err) : TC_OK;
 }
 
-enum tc_status tc_functions_resolve(struct tc_functions *functions, struct tc_scoped_id id,
-                                    uint32_t *index, struct tc_error *err) {
-    return tc_functions_find(functions, id, index) ? TC_OK : add_id(functions, id, index, err);
+enum tc_status tc_functions_spell(const struct tc_functions *functions, struct tc_scoped_id id,
+                                  struct tc_spelled_id *spelled, struct tc_error *err) {
+    spelled->id = id;
+    if (spelled->name == NULL)
+        TC_TRY(tc_output_create_memory(&spelled->name, err));
+    if (spelled->label == NULL)
+        TC_TRY(tc_output_create_memory(&spelled->label, err));
+    struct tc_output *name = spelled->name;
+    tc_id_name(functions->trace, id, functions->style, name);
+    const char *detail = functions->with_details ? tc_id_detail(functions->trace, id) : NULL;
+    if (detail != NULL) {
+        tc_output_string(name, ": ");
+        tc_demangle(detail, functions->style, name);
+    }
+    TC_TRY(tc_output_check(name, err));
+    tc_output_truncate(spelled->label, 0);
+    functions->escape(spelled->label, name->begin, tc_output_buffered(name));
+    return tc_output_check(spelled->label, err);
+}
+
+/* The index of the function with that label, which is added if it is new. */
+static enum tc_status intern_label(struct tc_functions *self, struct tc_spelled_id *spelled,
+                                   size_t *index, struct tc_error *err) {
+    const uint32_t id = spelled->id.id;
+    const size_t label_size = tc_output_buffered(spelled->label);
+    if (self->keeps_ids)
+        tc_output_format(spelled->label, "%c%" PRIu32, '\0', id);
+    TC_TRY(tc_output_check(spelled->label, err));
+    size_t key_size;
+    const char *key = tc_output_text(spelled->label, &key_size);
+    struct tc_entry *entry;
+    TC_TRY(tc_table_intern(&self->by_label, key, key_size, self->list.count, &entry, err));
+    *index = entry->value;
+    const struct tc_function function = {.label = entry->key, .label_size = label_size, .id = id};
+    return *index == self->list.count ? TC_PUSH(&self->list, function, err) : TC_OK;
+}
+
+static enum tc_status name_function(struct tc_functions *self, const struct tc_spelled_id *spelled,
+                                    struct tc_function *function, struct tc_error *err) {
+    size_t size;
+    const char *name = tc_output_text(spelled->name, &size);
+    function->id = spelled->id.id;
+    function->named = tc_id_symbol(self->trace, spelled->id) != NULL;
+    function->name = strcmp(name, function->label) == 0 ? function->label
+                                                        : tc_arena_copy(&self->strings, name, size);
+    return function->name == NULL ? TC_FAIL_NOMEM(err) : tc_sieve_mark(self->sieve, function, err);
+}
+
+enum tc_status tc_functions_add(struct tc_functions *functions, struct tc_spelled_id *spelled,
+                                struct tc_error *err) {
+    const struct tc_scoped_id id = spelled->id;
+    struct tc_entry *entry;
+    TC_TRY(intern_id(functions, id, &entry, err));
+    if (entry->value != unspelled)
+        return TC_OK;
+    size_t index;
+    TC_TRY(intern_label(functions, spelled, &index, err));
+    if (id.id <= functions->list.items[index].id)
+        TC_TRY(name_function(functions, spelled, &functions->list.items[index], err));
+    entry->value = index;
+    return TC_PUSH(&functions->ids,
+                   ((struct tc_known_id){id, tc_id_detail(functions->trace, id), entry}), err);
 }
 
 bool tc_functions_find(const struct tc_functions *functions, struct tc_scoped_id id,
                        uint32_t *index) {
-    const struct tc_entry *entry = id.scope == TC_SCOPE_STORE && functions->by_number != NULL
-                                       ? &functions->by_number[id.id]
-                                       : tc_table_find(&functions->by_id, &id, sizeof id);
-    if (entry == NULL || entry->key == NULL)
+    const struct tc_entry *entry = find_id(functions, id);
+    if (entry == NULL || entry->value == unspelled)
         return false;
     *index = (uint32_t)entry->value;
     return true;

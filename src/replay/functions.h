@@ -27,20 +27,34 @@ struct tc_functions {
     struct tc_table by_id, by_label, files;
     struct tc_entry *by_number; /* by_id for the store's ids, which are dense; no key if absent */
     struct tc_arena strings;
-    struct tc_output *name, *label; /* scratch */
+};
+
+/* An id's name and label, before they are added. All zero is empty. */
+struct tc_spelled_id {
+    struct tc_scoped_id id;
+    struct tc_output *name, *label;
 };
 
 void tc_functions_deinit(struct tc_functions *functions);
 
-/* The index of the id's function, which is added if it is new. */
-enum tc_status tc_functions_resolve(struct tc_functions *functions, struct tc_scoped_id id,
-                                    uint32_t *index, struct tc_error *err);
-/* False for an id that was never resolved. */
+void tc_spelled_id_deinit(struct tc_spelled_id *spelled);
+
+/* Demangling is slow, so an id is added in three steps, of which the second needs no lock. The
+ * first is optional: `*is_first` tells one worker, and only one, that the id is its to spell. */
+enum tc_status tc_functions_claim(struct tc_functions *functions, struct tc_scoped_id id,
+                                  bool *is_first, struct tc_error *err);
+enum tc_status tc_functions_spell(const struct tc_functions *functions, struct tc_scoped_id id,
+                                  struct tc_spelled_id *spelled, struct tc_error *err);
+/* Does nothing if the id is there. */
+enum tc_status tc_functions_add(struct tc_functions *functions, struct tc_spelled_id *spelled,
+                                struct tc_error *err);
+
+/* False for an id that was never added. */
 bool tc_functions_find(const struct tc_functions *functions, struct tc_scoped_id id,
                        uint32_t *index);
 
 /* Puts the functions in order of label, which does not depend on who met them first. Nothing may be
- * resolved afterwards. `*renumbered`, which the caller frees, gives each old index its new one. */
+ * added afterwards. `*renumbered`, which the caller frees, gives each old index its new one. */
 enum tc_status tc_functions_sort(struct tc_functions *functions, uint32_t **renumbered,
                                  struct tc_error *err);
 

@@ -75,6 +75,18 @@ static struct tc_scoped_id stated_id(const struct tc_profile *self, size_t index
     return (struct tc_scoped_id){TC_SCOPE_STORE, self->trace->store.totals.items[index].function};
 }
 
+static enum tc_status add_stated_functions(struct tc_profile *self, struct tc_error *err) {
+    struct tc_spelled_id spelled = {0};
+    enum tc_status status = TC_OK;
+    for (size_t i = 0; i < self->trace->store.totals.count && status == TC_OK; i++) {
+        status = tc_functions_spell(&self->functions, stated_id(self, i), &spelled, err);
+        if (status == TC_OK)
+            status = tc_functions_add(&self->functions, &spelled, err);
+    }
+    tc_spelled_id_deinit(&spelled);
+    return status;
+}
+
 static enum tc_status take_threads(struct tc_profile *self, struct tc_error *err) {
     const struct tc_trace *trace = self->trace;
     const struct tc_filter *filter = &self->options.filter;
@@ -122,10 +134,8 @@ static enum tc_status build(struct tc_profile *self, struct tc_error *err) {
     TC_TRY(take_threads(self, err));
     TC_TRY(keeps_threads(self) ? add_stacks_by_thread(self, err) : add_stacks(self, NULL, err));
     TC_TRY(tc_profile_survey(self, err));
-    for (size_t i = 0; uses_stated_totals(self) && i < trace->store.totals.count; i++) {
-        uint32_t function;
-        TC_TRY(tc_functions_resolve(&self->functions, stated_id(self, i), &function, err));
-    }
+    if (uses_stated_totals(self))
+        TC_TRY(add_stated_functions(self, err));
     TC_TRY(normalize(self, err));
     TC_TRY(check_logs_unchanged(trace, err));
     if (self->options.max_bytes != 0)

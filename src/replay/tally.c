@@ -30,6 +30,7 @@ enum tc_status tc_tally_init(struct tc_tally *tally, struct tc_profile *profile,
 
 void tc_tally_deinit(struct tc_tally *tally) {
     free(tally->holders);
+    tc_spelled_id_deinit(&tally->spelled);
 }
 
 bool tc_tally_needs_steps(const struct tc_profile *profile) {
@@ -66,8 +67,38 @@ enum tc_status tc_tally_steps(struct tc_tally *self, const struct tc_part *part,
     return payload != NULL ? payload->add(ends, count, err) : TC_OK;
 }
 
+static bool is_outside_window(const struct tc_profile *profile, const struct tc_node *node) {
+    return node->calls == 0 && tc_filter_has_window(&profile->options.filter);
+}
+
+/* This and the next two are called with the lock held. Here the other workers have it meanwhile. */
+static enum tc_status add_function(struct tc_tally *self, struct tc_scoped_id id,
+                                   struct tc_error *err) {
+    struct tc_functions *functions = &self->profile->functions;
+    tc_pool_unlock(self->pool);
+    const enum tc_status status = tc_functions_spell(functions, id, &self->spelled, err);
+    tc_pool_lock(self->pool);
+    return status == TC_OK ? tc_functions_add(functions, &self->spelled, err) : status;
+}
+
+/* Workers that come here together share the names between them. */
+static enum tc_status add_unclaimed_functions(struct tc_tally *self, uint32_t scope,
+                                              const struct tc_trie *trie, struct tc_error *err) {
+    for (struct tc_walk walk = tc_walk_start(trie); tc_walk_next(&walk);) {
+        walk.leaving |= is_outside_window(self->profile, walk.node);
+        if (walk.leaving)
+            continue;
+        const struct tc_scoped_id id = {scope, walk.node->function};
+        bool is_first;
+        TC_TRY(tc_functions_claim(&self->profile->functions, id, &is_first, err));
+        if (is_first)
+            TC_TRY(add_function(self, id, err));
+    }
+    return TC_OK;
+}
+
 struct placing {
-    struct tc_profile *profile;
+    struct tc_tally *tally;
     uint32_t scope;
     uint64_t calls; /* of those shown */
 };
@@ -76,13 +107,14 @@ static enum tc_status place_by_function(void *context, struct tc_trie *into, str
                                         const struct tc_node *from, struct tc_node **place,
                                         struct tc_error *err) {
     struct placing *placing = context;
-    struct tc_profile *profile = placing->profile;
+    struct tc_profile *profile = placing->tally->profile;
     *place = NULL;
-    if (from->calls == 0 && tc_filter_has_window(&profile->options.filter))
+    if (is_outside_window(profile, from))
         return TC_OK;
     const struct tc_scoped_id id = {placing->scope, from->function};
     uint32_t function;
-    TC_TRY(tc_functions_resolve(&profile->functions, id, &function, err));
+    while (!tc_functions_find(&profile->functions, id, &function)) /* its claimant is not done */
+        TC_TRY(add_function(placing->tally, id, err));
     *place = parent;
     if (!tc_sieve_shows(&profile->sieve, parent, tc_profile_function(profile, function)))
         return TC_OK;
@@ -98,14 +130,16 @@ enum tc_status tc_tally_merge(struct tc_tally *self, const struct tc_part *part,
     for (const struct tc_node *root = trie->root->first_child; root != NULL;
          root = root->next_sibling)
         ns += root->total_ns;
-    struct placing placing = {profile, tc_scope_of(profile->trace, part->thread->log), 0};
+    struct placing placing = {self, tc_scope_of(profile->trace, part->thread->log), 0};
     struct tc_trie *into = profile->stacks.items[report->stacks].trie;
     tc_pool_lock(self->pool);
     profile->total_ns += ns;
-    const enum tc_status status =
+    enum tc_status status =
         profile->total_ns > TC_MAX_TIME_NS
             ? TC_FAIL(err, TC_LIMIT, "the threads' times come to more than 292 years")
-            : tc_trie_merge_placed(into, into->root, trie, place_by_function, &placing, err);
+            : add_unclaimed_functions(self, placing.scope, trie, err);
+    if (status == TC_OK)
+        status = tc_trie_merge_placed(into, into->root, trie, place_by_function, &placing, err);
     tc_pool_unlock(self->pool);
     report->calls += placing.calls;
     return status;

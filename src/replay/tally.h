@@ -13,6 +13,7 @@ struct tc_tally {
     struct tc_pool *pool;      /* whose lock guards the profile */
     struct tc_holder *holders; /* or NULL */
     uint32_t era;              /* holders of another are void */
+    struct tc_spelled_id spelled;
 };
 
 /* Deinit even on failure. */
