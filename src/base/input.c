@@ -141,6 +141,14 @@ enum tc_status tc_input_read(const struct tc_input *input, uint64_t offset, void
     return TC_OK;
 }
 
+enum tc_status tc_input_read_header(const struct tc_input *input, void *header, size_t size,
+                                    struct tc_error *err) {
+    if (input->size < size)
+        return TC_FAIL(err, TC_MALFORMED, "byte %" PRIu64 ": cut short inside the %zu-byte header",
+                       input->size, size);
+    return tc_input_read(input, 0, header, size, err);
+}
+
 enum tc_status tc_input_check_unchanged(const struct tc_input *input, struct tc_error *err) {
     if (input->descriptor < 0 || input->is_spool)
         return TC_OK;

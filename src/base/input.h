@@ -40,6 +40,10 @@ enum tc_status tc_input_write(struct tc_input *spool, uint64_t offset, const voi
 enum tc_status tc_input_read(const struct tc_input *input, uint64_t offset, void *buffer,
                              size_t size, struct tc_error *err);
 
+/* The first `size` bytes, which a sound input has. */
+enum tc_status tc_input_read_header(const struct tc_input *input, void *header, size_t size,
+                                    struct tc_error *err);
+
 /* Fails if the file has been cut or written anew since it was opened, as its two ends show. Passes
  * if it has only grown, and for a spool or an input that is closed. */
 enum tc_status tc_input_check_unchanged(const struct tc_input *input, struct tc_error *err);

@@ -21,10 +21,6 @@ enum tc_event_kind {
     TC_EVENT_INFERRED_EXIT,
 };
 
-/* YAML's kinds: the first four as above, then two of instants. Ends with NULL. */
-extern const char *const tc_yaml_event_kinds[];
-enum { TC_YAML_CUSTOM_EVENT = 4, TC_YAML_TYPED_EVENT };
-
 /* Laid out as the first half of a little-endian basic-mode record, which thus decodes by copying.
  */
 struct tc_event {

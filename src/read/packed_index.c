@@ -235,10 +235,7 @@ enum tc_status tc_packed_index(struct tc_log *log, const struct tc_work *work,
                                struct tc_error *err) {
     (void)work;
     uint8_t header[TC_PACKED_HEADER_BYTES];
-    if (log->input.size < sizeof header)
-        return TC_FAIL(err, TC_MALFORMED, "byte %" PRIu64 ": cut short inside the header",
-                       log->input.size);
-    TC_TRY(tc_input_read(&log->input, 0, header, sizeof header, err));
+    TC_TRY(tc_input_read_header(&log->input, header, sizeof header, err));
     const uint32_t version = tc_load32(header + 8, false);
     if (version != TC_PACKED_VERSION)
         return TC_FAIL(err, TC_MALFORMED,

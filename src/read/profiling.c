@@ -126,10 +126,7 @@ static enum tc_status index_file(struct tc_log *log, const struct tc_work *work,
                                  struct tc_error *err) {
     (void)work;
     uint8_t header[HEADER_BYTES];
-    if (log->input.size < sizeof header)
-        return TC_FAIL(err, TC_MALFORMED, "byte %" PRIu64 ": cut short inside the header",
-                       log->input.size);
-    TC_TRY(tc_input_read(&log->input, 0, header, sizeof header, err));
+    TC_TRY(tc_input_read_header(&log->input, header, sizeof header, err));
     const bool big_endian = log->header.big_endian = tc_load64(header, true) == MAGIC;
     if (tc_load64(header + 8, big_endian) != VERSION)
         return TC_FAIL(err, TC_MALFORMED, "byte 8: unknown version of XRay's profiling-mode file");

@@ -36,10 +36,7 @@ static struct tc_xray_header parse(const uint8_t bytes[TC_XRAY_HEADER_BYTES]) {
 enum tc_status tc_xray_header_read(const struct tc_input *input, uint16_t newest_version,
                                    struct tc_xray_header *header, struct tc_error *err) {
     uint8_t bytes[TC_XRAY_HEADER_BYTES];
-    if (input->size < sizeof bytes)
-        return TC_FAIL(err, TC_MALFORMED, "byte %" PRIu64 ": cut short inside the %zu-byte header",
-                       input->size, sizeof bytes);
-    TC_TRY(tc_input_read(input, 0, bytes, sizeof bytes, err));
+    TC_TRY(tc_input_read_header(input, bytes, sizeof bytes, err));
     *header = parse(bytes);
     if (header->version > newest_version)
         return TC_FAIL(

@@ -1,4 +1,6 @@
 /* XRay's YAML traces, as llvm-xray and trieconv write them or people type them. */
+#include "read/yaml_trace.h"
+
 #include "base/yaml.h"
 #include "read/stored_events.h"
 

@@ -43,13 +43,8 @@ static void open_elf_files(struct tc_map *map) {
 }
 
 static enum tc_status read_file(struct tc_code_file *file, const char *path, struct tc_error *err) {
-    struct tc_map *map = file->map = malloc(sizeof *map);
-    if (map == NULL)
-        return TC_FAIL_NOMEM(err);
-    *map = (struct tc_map){.binary.input.descriptor = -1, .debug.input.descriptor = -1};
-    map->path = tc_arena_copy(&map->strings, path, strlen(path));
-    if (map->path == NULL)
-        return TC_FAIL_NOMEM(err);
+    TC_TRY(tc_map_create(path, &file->map, err));
+    struct tc_map *map = file->map;
     open_elf_files(map);
     if (tc_elf_visit_functions(map, add_symbol, file, err) == TC_NOMEM)
         return TC_NOMEM; /* a damaged table costs only names */

@@ -1,10 +1,8 @@
 #include "replay/replay.h"
 
-#include "trie/trie.h"
-
 #include "base/bounds.h"
-
-enum pass { SURVEY, TIMELINE, TALLY /* a survey that `tallies` */ };
+#include "replay/usual.h"
+#include "trie/trie.h"
 
 enum tc_status tc_replay_create(const struct tc_replay_plan *plan, struct tc_replay **replay,
                                 struct tc_error *err) {
@@ -33,127 +31,12 @@ void tc_replay_destroy(struct tc_replay *replay) {
     free(replay);
 }
 
-static enum pass pass_of(const struct tc_replay *self) {
-    return self->plan.lookahead == NULL ? SURVEY : TIMELINE;
-}
-
 static enum tc_status fail_as_too_deep(struct tc_error *err) {
     return TC_FAIL(err, TC_LIMIT, "a thread has more than %d calls open at once", TC_MAX_DEPTH);
 }
 
 static uint64_t now_ns(const struct tc_replay *self) {
     return tc_clock_ns(&self->plan.clock, self->now_ticks);
-}
-
-/* The two ends of a call. Steps go to `next`, in the array that starts at `steps`; both return the
- * place after theirs. */
-
-TC_INLINE struct tc_step *put_begin(struct tc_step *steps, struct tc_step *next, enum pass pass,
-                                    struct tc_frame *frame, struct tc_node *node, uint32_t function,
-                                    uint32_t hash, uint64_t ns) {
-    frame->node = node;
-    frame->hash = hash;
-    frame->start_ns = ns;
-    frame->function = function;
-    if (pass != TIMELINE)
-        return next;
-    frame->mark = (uint32_t)(next - steps);
-    *next = (struct tc_step){.node = node, .start_ns = ns, .kind = TC_STEP_BEGIN};
-    return next + 1;
-}
-
-TC_INLINE struct tc_step *put_end(struct tc_step *next, const struct tc_frame *frame, uint64_t ns,
-                                  bool partial, bool leaf) {
-    *next = (struct tc_step){.node = frame->node,
-                             .start_ns = frame->start_ns,
-                             .duration_ns = ns - frame->start_ns,
-                             .kind = TC_STEP_END,
-                             .partial = partial,
-                             .leaf = leaf};
-    return next + 1;
-}
-
-TC_INLINE void complete_begin(struct tc_step *begin, uint64_t end_ns, bool partial) {
-    begin->duration_ns = end_ns - begin->start_ns;
-    begin->partial = partial;
-}
-
-/* Replays events for as long as they are the usual ones: in time order, and either an entry on a
- * known path or the exit of the innermost call, begun in this batch. Returns the first other. */
-TC_INLINE const struct tc_event *replay_usual(struct tc_replay *self, struct tc_steps *steps,
-                                              const struct tc_event *event,
-                                              const struct tc_event *end, enum pass pass) {
-    const struct tc_clock clock = self->plan.clock;
-    const struct tc_slots slots = self->trie->slots;
-    const struct tc_frame *floor =
-        self->stack.frames.items + tc_max(self->carried, self->stack.counted);
-    struct tc_frame *top = tc_stack_top(&self->stack);
-    struct tc_step *first = steps->list.items;
-    struct tc_step *next = first + steps->list.count;
-
-    uint64_t now = self->now_ticks;
-    const uint64_t longest_step =
-        tc_min((clock.last_ticks - tc_min(now, clock.last_ticks)) / TC_BATCH_EVENTS, TC_WILD_TICKS);
-    uint64_t tail_exits = 0;
-    bool just_entered = self->just_entered;
-    const struct tc_event *const start = event;
-    for (; event < end; event++) {
-        const uint64_t ticks = event->ticks;
-        if (TC_UNLIKELY(ticks - now > longest_step)) /* or is a step back */
-            break;
-        const uint64_t ns = tc_clock_ns(&clock, ticks);
-        if (event->kind == TC_EVENT_ENTER) {
-            const uint32_t hash = tc_path_hash(top->hash, event->function);
-            struct tc_node *node = *tc_slots_find(slots, hash, top->node, event->function);
-            if (TC_UNLIKELY(node == NULL))
-                break;
-            next = put_begin(first, next, pass, ++top, node, event->function, hash, ns);
-            just_entered = true;
-        } else {
-            /* Two tests, or the compiler would compute all three before it branches. */
-            if (TC_UNLIKELY(event->kind > TC_EVENT_TAIL_EXIT))
-                break;
-            if (TC_UNLIKELY(top->function != event->function || top < floor))
-                break;
-            tail_exits += event->kind / TC_EVENT_TAIL_EXIT;
-            if (pass == TIMELINE)
-                complete_begin(&first[top->mark], ns, false);
-            if (pass == TALLY)
-                tc_node_tally(top->node, ns - top->start_ns);
-            else
-                next = put_end(next, top, ns, false, just_entered);
-            top--;
-            just_entered = false;
-        }
-        now = ticks;
-    }
-    self->stack.frames.count = (size_t)(top - self->stack.frames.items) + 1;
-    steps->list.count = (size_t)(next - first);
-    self->now_ticks = now;
-    self->repairs.counts[TC_REPAIR_TAIL_EXIT] += tail_exits;
-    if (event > start)
-        self->just_entered = event[-1].kind == TC_EVENT_ENTER;
-    return event;
-}
-
-/* Each loop is a function of its own, so that it has the registers to itself. */
-#define SPECIALIZE(name, pass)                                                                     \
-    __attribute__((noinline)) static const struct tc_event *name(                                  \
-        struct tc_replay *self, struct tc_steps *steps, const struct tc_event *event,              \
-        const struct tc_event *end) {                                                              \
-        return replay_usual(self, steps, event, end, pass);                                        \
-    }
-
-SPECIALIZE(survey_usual, SURVEY)
-SPECIALIZE(timeline_usual, TIMELINE)
-SPECIALIZE(tally_usual, TALLY)
-
-static const struct tc_event *replay_usual_events(struct tc_replay *self, struct tc_steps *steps,
-                                                  const struct tc_event *event,
-                                                  const struct tc_event *end) {
-    if (pass_of(self) == TIMELINE)
-        return timeline_usual(self, steps, event, end);
-    return (self->plan.tallies ? tally_usual : survey_usual)(self, steps, event, end);
 }
 
 static enum tc_status begin_call(struct tc_replay *self, struct tc_steps *steps, uint32_t function,
@@ -163,8 +46,8 @@ static enum tc_status begin_call(struct tc_replay *self, struct tc_steps *steps,
     self->stack.frames.count++;
     struct tc_step *first = steps->list.items;
     const struct tc_step *next =
-        put_begin(first, first + steps->list.count, pass_of(self), tc_stack_top(&self->stack), node,
-                  function, node->hash, now_ns(self));
+        tc_put_begin(first, first + steps->list.count, tc_pass_of(self), tc_stack_top(&self->stack),
+                     node, function, node->hash, now_ns(self));
     steps->list.count = (size_t)(next - first);
 
     self->just_entered = true;
@@ -175,9 +58,9 @@ static void end_call(struct tc_replay *self, struct tc_steps *steps, bool partia
     const struct tc_frame *frame = tc_stack_top(&self->stack);
     const uint64_t ns = now_ns(self);
     const bool was_carried = self->stack.frames.count <= self->carried;
-    put_end(&steps->list.items[steps->list.count++], frame, ns, partial, self->just_entered);
-    if (pass_of(self) == TIMELINE && !was_carried)
-        complete_begin(&steps->list.items[frame->mark], ns, partial);
+    tc_put_end(&steps->list.items[steps->list.count++], frame, ns, partial, self->just_entered);
+    if (tc_pass_of(self) == TC_PASS_TIMELINE && !was_carried)
+        tc_complete_begin(&steps->list.items[frame->mark], ns, partial);
     if (self->plan.takes_notes && was_carried)
         self->notes.endings.items[frame->mark] = (struct tc_ending){ns & TC_MAX_TIME_NS, partial};
     tc_stack_pop(&self->stack);
@@ -190,7 +73,7 @@ static void end_call(struct tc_replay *self, struct tc_steps *steps, bool partia
 static enum tc_status end_older_call(struct tc_replay *self, struct tc_steps *steps,
                                      uint32_t function, enum tc_event_kind exit_kind,
                                      struct tc_error *err) {
-    if (pass_of(self) == TIMELINE) {
+    if (tc_pass_of(self) == TC_PASS_TIMELINE) {
         if (self->stack.base == 1)
             return TC_FAIL_CHANGED(err);
         end_call(self, steps, true);
@@ -207,8 +90,8 @@ static enum tc_status end_older_call(struct tc_replay *self, struct tc_steps *st
     if (!self->plan.is_later_part) {
         self->repairs.counts[TC_REPAIR_MISSING_ENTRY]++;
         root->start_ns = tc_clock_ns(&self->plan.clock, self->stretch_start_ticks);
-        put_end(&steps->list.items[steps->list.count++], root, now_ns(self), true,
-                self->just_entered);
+        tc_put_end(&steps->list.items[steps->list.count++], root, now_ns(self), true,
+                   self->just_entered);
     }
     root->node = self->trie->root;
     root->hash = root->node->hash;
@@ -250,7 +133,7 @@ static enum tc_status take_missing_exit(struct tc_replay *self, struct tc_steps 
 static enum tc_status take_argument(struct tc_replay *self, struct tc_steps *steps, uint64_t value,
                                     struct tc_error *err) {
     self->event_count--;
-    if (pass_of(self) == SURVEY || steps->list.count == 0)
+    if (tc_pass_of(self) == TC_PASS_SURVEY || steps->list.count == 0)
         return TC_OK;
     struct tc_step *begin = &steps->list.items[steps->list.count - 1];
     if (begin->argument_count++ == 0)
@@ -259,7 +142,7 @@ static enum tc_status take_argument(struct tc_replay *self, struct tc_steps *ste
 }
 
 static void take_instant(struct tc_replay *self, struct tc_steps *steps, uint32_t instant) {
-    if (pass_of(self) == TIMELINE)
+    if (tc_pass_of(self) == TC_PASS_TIMELINE)
         steps->list.items[steps->list.count++] =
             (struct tc_step){.node = tc_stack_top(&self->stack)->node,
                              .start_ns = now_ns(self),
@@ -325,7 +208,7 @@ static enum tc_status carry_open_calls(struct tc_replay *self, struct tc_steps *
             TC_TRY(TC_PUSH(&self->notes.endings, (struct tc_ending){0}, err));
         } else if (self->endings_read < lookahead->endings.count) {
             const struct tc_ending ending = lookahead->endings.items[self->endings_read++];
-            complete_begin(&steps->list.items[frame->mark], ending.end_ns, ending.partial);
+            tc_complete_begin(&steps->list.items[frame->mark], ending.end_ns, ending.partial);
         } else {
             return TC_FAIL_CHANGED(err);
         }
@@ -351,8 +234,8 @@ static enum tc_status begin_older_calls(struct tc_replay *self, struct tc_steps 
     TC_TRY(tc_replay_make_room(self, steps, self->older_calls_read - first, err));
     for (size_t i = self->older_calls_read; i-- > first;) {
         TC_TRY(begin_call(self, steps, calls[i].function, err));
-        complete_begin(&steps->list.items[steps->list.count - 1],
-                       tc_clock_ns(&self->plan.clock, calls[i].end_ticks), true);
+        tc_complete_begin(&steps->list.items[steps->list.count - 1],
+                          tc_clock_ns(&self->plan.clock, calls[i].end_ticks), true);
     }
     self->carried = self->stack.base = self->stack.counted = self->stack.frames.count;
     return TC_OK;
@@ -377,13 +260,13 @@ static enum tc_status begin_stretch(struct tc_replay *self, const struct tc_batc
     self->just_entered = true;
     self->carried = 1;
     self->in_stretch = true;
-    return pass_of(self) == TIMELINE ? begin_older_calls(self, steps, err) : TC_OK;
+    return tc_pass_of(self) == TC_PASS_TIMELINE ? begin_older_calls(self, steps, err) : TC_OK;
 }
 
 static enum tc_status take_events(struct tc_replay *self, struct tc_steps *steps,
                                   const struct tc_batch *batch, const struct tc_event *event,
                                   const struct tc_event *end, struct tc_error *err) {
-    for (; (event = replay_usual_events(self, steps, event, end)) < end; event++)
+    for (; (event = tc_replay_usual_events(self, steps, event, end)) < end; event++)
         TC_TRY(tc_replay_event(self, steps, event, next_timed(event, batch), err));
     return TC_OK;
 }

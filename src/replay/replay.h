@@ -1,5 +1,5 @@
 /* Turns one thread's events into balanced calls, each at its node of a trie keyed by logged ids.
- * This is the only place that pairs entries with exits; the rules are in docs/repairs.md.
+ * Only it and its fast path, usual.h, pair entries with exits; the rules are in docs/repairs.md.
  *
  * A thread is replayed in stretches, which gaps in the log divide. Each starts with an empty stack
  * and a new trie.

@@ -19,14 +19,10 @@ static enum tc_status accept_map(void *context, const uint8_t *head, size_t size
     return TC_OK;
 }
 
-static enum tc_status read_file(struct tc_map *map, const char *path, const char *debug_path,
-                                struct tc_error *err) {
-    map->path = tc_arena_copy(&map->strings, path, strlen(path));
-    if (map->path == NULL)
-        return TC_FAIL_NOMEM(err);
+static enum tc_status read_file(struct tc_map *map, const char *debug_path, struct tc_error *err) {
     struct tc_input *input = &map->binary.input;
     uint8_t magic[4] = {0};
-    TC_TRY(tc_input_open(input, path, accept_map, NULL, &(struct tc_work){0}, err));
+    TC_TRY(tc_input_open(input, map->path, accept_map, NULL, &(struct tc_work){0}, err));
     TC_TRY(tc_input_read(input, 0, magic, tc_min(sizeof magic, input->size), err));
     if (memcmp(magic, ELFMAG, SELFMAG) == 0)
         return tc_map_read_elf(map, debug_path, err);
@@ -40,14 +36,24 @@ static enum tc_status read_file(struct tc_map *map, const char *path, const char
     return tc_map_read_yaml(map, err);
 }
 
-enum tc_status tc_map_open(const char *path, const char *debug_path, bool keep_sleds,
-                           struct tc_map **map, struct tc_error *err) {
-    struct tc_map *self = malloc(sizeof *self);
+enum tc_status tc_map_create(const char *path, struct tc_map **map, struct tc_error *err) {
+    struct tc_map *self = *map = malloc(sizeof *self);
     if (self == NULL)
         return TC_FAIL_NOMEM(err);
-    *self = (struct tc_map){
-        .keeps_sleds = keep_sleds, .binary.input.descriptor = -1, .debug.input.descriptor = -1};
-    if (read_file(self, path, debug_path, err) != TC_OK) {
+    *self = (struct tc_map){.binary.input.descriptor = -1, .debug.input.descriptor = -1};
+    self->path = tc_arena_copy(&self->strings, path, strlen(path));
+    return self->path == NULL ? TC_FAIL_NOMEM(err) : TC_OK;
+}
+
+enum tc_status tc_map_open(const char *path, const char *debug_path, bool keep_sleds,
+                           struct tc_map **map, struct tc_error *err) {
+    struct tc_map *self;
+    enum tc_status status = tc_map_create(path, &self, err);
+    if (status == TC_OK) {
+        self->keeps_sleds = keep_sleds;
+        status = read_file(self, debug_path, err);
+    }
+    if (status != TC_OK) {
         tc_map_close(self);
         return tc_error_prefix(err, "%s", path);
     }

@@ -1,6 +1,7 @@
 /* XRay's YAML trace, in llvm-xray's layout. */
 #include "base/yaml.h"
 #include "read/records.h"
+#include "read/yaml_trace.h"
 #include "write/backends.h"
 
 #include <inttypes.h>
