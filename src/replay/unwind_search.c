@@ -195,12 +195,29 @@ static enum tc_status advance_stories(struct search *self, const struct tc_item 
     return TC_OK;
 }
 
+/* A recursion that is open to the end has never returned either, and pauses at each new page of its
+ * stack. So a cut must end a function that has returned, or follow a pause outside recursion. */
+static bool is_telling(const struct search *self, const struct cut *cut) {
+    const struct tc_story_frame *top = frame_at(self, cut->top);
+    bool recurses = false;
+    for (const struct tc_story_frame *frame = top;
+         frame->depth > 0 && top->depth - frame->depth < REACH;
+         frame = frame_at(self, frame->caller)) {
+        if (frame->depth > cut->depth &&
+            tc_ever_calls(self->judge.habits, frame->function, TC_RETURNS))
+            return true;
+        recurses |= frame != top && frame->function == top->function;
+    }
+    return !recurses && self->plan.landings != NULL && tc_is_pause(&self->judge, &cut->item);
+}
+
 static enum tc_status make_cut(struct search *self, const struct cut *cut, struct tc_error *err) {
     const struct tc_story_frame *frame = frame_at(self, cut->top);
     const bool is_inferred = cut->item.kind != TC_ITEM_CLOSES;
     self->findings.cuts++;
     self->findings.cuts_near_pauses += cut->is_near_pause;
     self->findings.unproven_cuts += frame->floor == 0;
+    self->findings.telling_cuts += frame->floor == 0 && is_telling(self, cut);
     self->findings.has_proof |= cut->item.kind == TC_ITEM_STRAY;
     for (; self->plan.exits != NULL && frame->depth > cut->depth;
          frame = frame_at(self, frame->caller)) {
