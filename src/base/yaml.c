@@ -70,7 +70,6 @@ static bool is_blank(const struct tc_yaml *self) {
 }
 
 static enum tc_status fail_to_find(struct tc_yaml *self, const char *expected) {
-
     if (scalar(self) == NULL)
         return FAIL(self, "%s should be %s", self->key, expected);
     return FAIL(self, "%s should be %s, not '%.40s'", self->key, expected, scalar(self));

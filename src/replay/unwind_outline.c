@@ -219,7 +219,6 @@ static enum tc_status draw(struct drawing *self, struct tc_part *part, struct tc
 
 enum tc_status tc_outline_draw(struct tc_outline *outline, struct tc_part *parts,
                                struct tc_error *err) {
-
     outline->habits.bits = tc_thread_work(parts->thread->events) < SHORT_THREAD_BYTES
                                ? LEAST_HABIT_BITS
                                : MOST_HABIT_BITS;

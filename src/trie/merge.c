@@ -17,7 +17,6 @@ static enum tc_status add_node(const struct tc_trie *trie, struct tc_node *into,
 static enum tc_status merge_nodes(struct tc_trie *into, const struct tc_trie *from,
                                   struct tc_node **places, tc_place_fn *place, void *context,
                                   struct tc_error *err) {
-
     for (struct tc_walk walk = tc_walk_start(from); tc_walk_next(&walk);) {
         if (walk.leaving)
             continue;
