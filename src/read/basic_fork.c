@@ -7,6 +7,9 @@
  * the match forwards, and cut it out of the thread's segments. Equal records alone prove nothing,
  * since clocks can be coarse: either time has stepped back to them, or a child stands between the
  * copies.
+ *
+ * A child that logs nothing of its own leaves no seam, so one repeat can run straight into another.
+ * That one is found in a further round.
  */
 #include "read/basic.h"
 
@@ -15,6 +18,7 @@ enum {
     COMPARE_BYTES = 128 * RECORD,
     FILTER_BITS = 16,
     MAX_TRIES = 1024, /* copies tried for one restart */
+    MAX_ROUNDS = 32,
     NO_COPY = 0,
 };
 
@@ -33,9 +37,10 @@ struct repeats {
     struct tc_window window;
     struct tc_table first_copies; /* by a record's bytes, in the form of `later` */
     TC_VECTOR(struct copy) copies;
-    TC_VECTOR(struct range) dropped; /* in file order */
-    bool *is_parent;                 /* by thread number */
-    bool filter[1 << FILTER_BITS];   /* spares most records a look in the table */
+    TC_VECTOR(struct range) dropped;      /* in file order */
+    TC_VECTOR(struct tc_restart) further; /* for the next round */
+    bool *is_parent;                      /* by thread number */
+    bool filter[1 << FILTER_BITS];        /* spares most records a look in the table */
 };
 
 static bool belongs_to(struct tc_basic_record record, uint64_t thread) {
@@ -144,9 +149,34 @@ static enum tc_status is_seam(const struct repeats *self, uint64_t offset, bool 
     return TC_OK;
 }
 
+static enum tc_status read_record(const struct repeats *self, uint64_t offset,
+                                  struct tc_basic_record *record, struct tc_error *err) {
+    uint8_t bytes[RECORD];
+    TC_TRY(tc_input_read(&self->log->input, offset, bytes, RECORD, err));
+    *record = tc_basic_parse(&self->log->header, bytes);
+    return TC_OK;
+}
+
+/* After a repeat of `first`'s thread, time should go on from where that thread had got to. */
+static enum tc_status look_past(struct repeats *self, struct tc_basic_record first,
+                                struct tc_restart after, struct tc_error *err) {
+    if (self->log->input.size - after.offset < RECORD)
+        return TC_OK;
+    struct tc_basic_record next;
+    TC_TRY(read_record(self, after.offset, &next, err));
+    const bool repeats_too = next.type == TC_BASIC_FUNCTION && next.thread == first.thread &&
+                             next.event.ticks < after.latest_ticks;
+    return repeats_too ? TC_PUSH(&self->further, after, err) : TC_OK;
+}
+
 static enum tc_status drop_repeat(struct repeats *self, const struct tc_restart *restart,
                                   struct tc_error *err) {
+    if (self->further.count > 0 &&
+        self->further.items[self->further.count - 1].offset == restart->offset)
+        self->further.count--; /* this round has it already */
+    struct tc_basic_record record;
     struct tc_entry *first;
+    TC_TRY(read_record(self, restart->offset, &record, err));
     TC_TRY(copies_of(self, restart->offset, &first, err));
     uint64_t longest = 0;
     size_t next = first != NULL ? first->value : NO_COPY;
@@ -160,7 +190,7 @@ static enum tc_status drop_repeat(struct repeats *self, const struct tc_restart 
         if (size == longest)
             continue;
         size = 0;
-        bool is_repeat = restart->steps_back;
+        bool is_repeat = record.event.ticks < restart->latest_ticks;
         TC_TRY(match(self, earlier, restart->offset, UINT64_MAX, &size, err));
         if (!is_repeat)
             TC_TRY(is_seam(self, earlier + size, &is_repeat, err));
@@ -171,8 +201,10 @@ static enum tc_status drop_repeat(struct repeats *self, const struct tc_restart 
     if (longest == 0 || is_inside_last)
         return TC_OK;
     self->log->repairs.counts[TC_REPAIR_REPEAT]++;
-    return TC_PUSH(&self->dropped, ((struct range){restart->offset, restart->offset + longest}),
-                   err);
+    struct tc_restart after = *restart;
+    after.offset += longest;
+    TC_TRY(TC_PUSH(&self->dropped, ((struct range){restart->offset, after.offset}), err));
+    return look_past(self, record, after, err);
 }
 
 static enum tc_status keep_rest(const struct repeats *self, struct tc_log_thread *thread,
@@ -222,23 +254,32 @@ static enum tc_status drop_repeats(struct repeats *self, const struct tc_restart
     return TC_OK;
 }
 
-enum tc_status tc_basic_drop_forked_repeats(struct tc_log *log, const struct tc_restart *restarts,
-                                            size_t count, struct tc_error *err) {
-    if (count == 0)
-        return TC_OK;
+/* Leaves the next round's restarts in place of these. */
+static enum tc_status run_round(struct tc_log *log, struct tc_restart *restarts, size_t *count,
+                                struct tc_error *err) {
     struct repeats *self = calloc(1, sizeof *self);
     if (self == NULL)
         return TC_FAIL_NOMEM(err);
     self->log = log;
     /* Room for a new thread at each restart, which only a log that changes under us can bring. */
-    self->is_parent = calloc(log->threads.count + count, sizeof *self->is_parent);
+    self->is_parent = calloc(log->threads.count + *count, sizeof *self->is_parent);
     const enum tc_status status =
-        self->is_parent == NULL ? TC_FAIL_NOMEM(err) : drop_repeats(self, restarts, count, err);
+        self->is_parent == NULL ? TC_FAIL_NOMEM(err) : drop_repeats(self, restarts, *count, err);
+    for (*count = 0; *count < self->further.count; ++*count)
+        restarts[*count] = self->further.items[*count];
     tc_window_deinit(&self->window);
     tc_table_deinit(&self->first_copies);
     free(self->copies.items);
     free(self->dropped.items);
+    free(self->further.items);
     free(self->is_parent);
     free(self);
     return status;
+}
+
+enum tc_status tc_basic_drop_forked_repeats(struct tc_log *log, struct tc_restart *restarts,
+                                            size_t count, struct tc_error *err) {
+    for (int round = 0; round < MAX_ROUNDS && count > 0; round++)
+        TC_TRY(run_round(log, restarts, &count, err));
+    return TC_OK;
 }

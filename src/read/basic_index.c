@@ -42,11 +42,10 @@ static enum tc_status note_restart(struct index *index, const struct tc_log_thre
     const struct tc_run *previous = &index->previous;
     const bool after_other_process = previous->kind == TC_RUN_OF_RECORDS &&
                                      tc_basic_thread_id(previous->thread).pid != thread->id.pid;
-    const struct tc_restart restart = {run->offset, index->log_start,
-                                       run->first_ticks < thread->last_ticks_seen};
+    const struct tc_restart restart = {run->offset, index->log_start, thread->latest_ticks_seen};
     if (run->starts_with_argument || index->restarts.count == MAX_RESTARTS ||
-        !(restart.steps_back ||
-          (run->first_ticks == thread->last_ticks_seen && after_other_process)))
+        !(run->first_ticks < restart.latest_ticks ||
+          (run->first_ticks == restart.latest_ticks && after_other_process)))
         return TC_OK;
     return TC_PUSH(&index->restarts, restart, err);
 }
@@ -80,8 +79,7 @@ static enum tc_status take_records(struct index *index, const struct tc_run *run
     thread->lost_bytes_seen = index->lost_bytes;
     if (!is_first)
         TC_TRY(note_restart(index, thread, run, err));
-    if (!run->starts_with_argument || run->last_ticks != 0)
-        thread->last_ticks_seen = run->last_ticks;
+    thread->latest_ticks_seen = tc_max(thread->latest_ticks_seen, run->last_ticks);
     if (!is_first && !may_have_lost && try_to_join(index, thread, run))
         return TC_OK;
     const uint32_t gap = TC_FLUSH_BYTES / TC_BASIC_RECORD_BYTES * LEAST_TICKS_PER_RECORD;

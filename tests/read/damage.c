@@ -36,6 +36,21 @@ Test(damage, each_child_and_grandchild_repeats_what_it_inherited) {
     EXPECT_TEXT(folded_counts(log), "#2 1\n#2;#3 2\n#4 2\n#5 1\n#6 1\n");
 }
 
+#define INHERITED_LATER " 1/1: +3@50 -3@60 "
+
+Test(damage, children_may_end_in_any_order) {
+    const char *const scripts[] = {
+        INHERITED "+4@40 -4@41 3/3: +5@70 -5@71" INHERITED_LATER "3/3: +5@72 -5@73" INHERITED
+                  "2/2: +5@74 -5@75" INHERITED_LATER "-2@80",
+        /* The first child logs nothing of its own. */
+        INHERITED "+4@40 -4@41" INHERITED_LATER
+                  "3/3: +5@70 -5@71 +5@72 -5@73 +5@74 -5@75" INHERITED INHERITED_LATER "-2@80"};
+    for (size_t i = 0; i < TC_COUNT(scripts); i++) {
+        EXPECT_TEXT(folded_counts(basic(scripts[i])), "#2 1\n#2;#3 2\n#2;#4 1\n#5 3\n");
+        EXPECT_PART(convert_log(basic(scripts[i]), "folded").err, "2 repeated buffers");
+    }
+}
+
 Test(damage, a_child_need_not_log_on_the_thread_that_forked) {
     EXPECT_TEXT(folded_counts(basic("2/3: +4@40 -4@50" INHERITED INHERITED "-2@60")),
                 "#2 1\n#2;#3 1\n#4 1\n");
