@@ -51,10 +51,11 @@ static enum tc_status decode(struct tc_cursor *cursor, struct tc_batch *batch,
     return status;
 }
 
-/* The index of the last event before `end` that has a time. */
+/* The index of the last event before `end` that has a time, or 0. */
 static size_t last_timed(const struct tc_batch *batch, size_t end) {
-    const struct tc_event *last = &batch->events[end - 1];
-    return end - 1 - (last->kind == TC_EVENT_ARGUMENT ? last->position : 0);
+    while (end > 1 && batch->events[end - 1].kind == TC_EVENT_ARGUMENT)
+        end--;
+    return end - 1;
 }
 
 /* Whether the events before `end` close with a leap in time, which only the event after it can show

@@ -107,7 +107,7 @@ static enum tc_status take_exit(struct tc_replay *self, struct tc_steps *steps, 
     TC_TRY(tc_stack_holds(&self->stack, function, &is_open, err));
     if (!is_open) { /* rule 5 */
         self->repairs.counts[TC_REPAIR_STRAY_EXIT]++;
-        self->needs_context = self->plan.is_later_part;
+        self->needs_context |= self->plan.is_later_part;
         return TC_OK;
     }
     self->has_doubt |= tc_stack_skips_in_doubt(&self->stack, function, self->just_entered);
@@ -251,8 +251,9 @@ static enum tc_status begin_stretch(struct tc_replay *self, const struct tc_batc
     uint64_t ticks = self->plan.first_ticks;
     if (!starts_thread && batch->count > 0) {
         const struct tc_event *next = next_timed(batch->events, batch);
-        ticks = next != NULL && is_wild(self, batch->events->ticks, next) ? next->ticks
-                                                                          : batch->events->ticks;
+        const bool starts_wild = next != NULL && is_wild(self, batch->events->ticks, next);
+        ticks = starts_wild ? next->ticks : batch->events->ticks;
+        self->needs_context |= starts_wild && self->plan.is_later_part;
     }
     if (!is_wild(self, ticks, NULL))
         self->now_ticks = tc_max(self->now_ticks, ticks);

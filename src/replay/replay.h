@@ -49,7 +49,7 @@ struct tc_replay {
     struct tc_lookahead notes;
     uint64_t event_count;
     uint64_t now_ticks; /* the thread's latest time */
-    bool needs_context; /* a later part met an exit that only the earlier ones can explain */
+    bool needs_context; /* a later part met an event that only the earlier ones can explain */
     bool has_doubt;     /* rule 3 has ended frames that rule 7 might end sooner */
 
     struct tc_replay_plan plan;

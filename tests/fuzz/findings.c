@@ -71,6 +71,20 @@ Test(findings, perfetto_output_is_the_same_for_any_number_of_jobs) {
                 output_of("trieconv convert -f perfetto -j2 %s | cksum", log));
 }
 
+Test(findings, a_part_may_start_with_a_wild_time) {
+    const char *half = repeated("+1@1 -1@1 ", 24000);
+    const char *log =
+        fdr(text("%s +2@5 | -2@3458764513820630948 %s", half, repeated("+1@9 -1@9 ", 23999)));
+    EXPECT_TEXT(output_of("trieconv stack -j2 %s", log), output_of("trieconv stack -j1 %s", log));
+}
+
+/* A thread's first time is read in batches of three events. */
+Test(findings, a_small_batch_may_start_among_arguments) {
+    const char *log = basic("+2(1,2,3,4)@10 -2@30 +3@40 -3@45");
+    EXPECT_TEXT(output_of("trieconv convert -f yaml %s | trieconv stack --merge-threads", log),
+                "#2 20\n#3 5\n");
+}
+
 /* No runtime parts them. If the argument counted, it would be lost whenever jobs cut there. */
 Test(findings, an_argument_does_not_reach_back_past_a_dropped_repeat) {
     const char *log = basic("+1@10 +2(7)@20 -2@30");
