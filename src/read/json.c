@@ -62,7 +62,8 @@ static enum tc_status index_file(struct tc_log *log, const struct tc_work *work,
                                  struct tc_error *err) {
     struct tc_json_file file = {.log = log};
     struct tc_progress progress = {.work = work, .stage = "parsing", .total = log->input.size};
-    log->header = (struct tc_xray_header){.version = 3, .hz = TC_NS_PER_SECOND};
+    log->header =
+        (struct tc_xray_header){.version = 3, .has_all_exits = true, .hz = TC_NS_PER_SECOND};
     log->naming = TC_NAMED_BY_STORE;
     log->source = &log->store->spool;
     enum tc_status status = tc_json_parse(&file, &progress, err);

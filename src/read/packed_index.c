@@ -47,6 +47,7 @@ static void take_clock(struct tc_log *log, struct tc_span *span) {
     const uint64_t flags = tc_span_varint(span);
     log->header.constant_tsc = (flags & 1) != 0;
     log->header.nonstop_tsc = (flags & 2) != 0;
+    log->header.has_all_exits = (flags & 4) != 0;
 }
 
 static enum tc_status take_thread(struct reading *self, struct tc_span *span,

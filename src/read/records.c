@@ -196,6 +196,8 @@ enum tc_status tc_trace_common_header(const struct tc_trace *trace, struct tc_xr
                 first->name, log->name);
     }
     *header = first->header;
+    for (size_t i = 0; i < trace->threads.count; i++)
+        header->has_all_exits &= trace->threads.items[i].log->header.has_all_exits;
     header->hz = hz_in_force(first);
     return TC_OK;
 }

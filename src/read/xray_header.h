@@ -11,6 +11,7 @@ struct tc_xray_header {
     uint16_t version, mode;
     bool big_endian;
     bool constant_tsc, nonstop_tsc;
+    bool has_all_exits; /* the events are not XRay's: no frame is skipped, so none is inferred */
     uint64_t hz;
     uint64_t buffer_bytes; /* FDR only */
 };

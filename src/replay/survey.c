@@ -89,6 +89,10 @@ static struct outcome *outcome_of(const struct worker *worker, const struct tc_p
     return &worker->survey->outcomes[part - worker->profile->parts.list.items];
 }
 
+static bool may_infer(const struct worker *worker, const struct tc_part *part) {
+    return worker->survey->may_infer && !part->thread->log->header.has_all_exits;
+}
+
 static enum tc_status replay_part(struct worker *worker, const struct tc_part *part,
                                   struct tc_replay *replay, struct tc_error *err) {
     struct tc_batch *batch = &worker->batch;
@@ -103,7 +107,7 @@ static enum tc_status replay_part(struct worker *worker, const struct tc_part *p
             tc_report_of(worker->profile, part->thread)->impossible_events =
                 count_impossible(&worker->profile->trace->symbols, batch);
         TC_TRY(tc_replay_batch(replay, batch, &worker->steps, err));
-        if (worker->survey->may_infer && (*is_suspect || looks_suspect(replay, batch))) {
+        if (may_infer(worker, part) && (*is_suspect || looks_suspect(replay, batch))) {
             *is_suspect = true;
             tc_steps_clear(&worker->steps);
             break;
@@ -176,7 +180,7 @@ static enum tc_status finish_thread(struct worker *worker, struct tc_part *part,
     tc_tally_change_trie(&worker->tally);
     TC_TRY(join_parts(worker, part, first, err));
     bool is_suspect = first->is_suspect;
-    if (!is_suspect && worker->survey->may_infer)
+    if (!is_suspect && may_infer(worker, part))
         TC_TRY(ends_suspect(first->replay, &is_suspect, err));
     if (is_suspect) {
         first->is_suspect = true;

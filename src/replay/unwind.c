@@ -2,7 +2,7 @@
 #include "replay/unwind_search.h"
 
 /* Any snapshot has a few odd calls. Only a pattern that repeats stands in for proof. */
-enum { LEAST_TELLING_CUTS = 16 };
+enum { LEAST_EVIDENCE = 512 };
 
 struct caller {
     uint32_t function, previous;
@@ -62,7 +62,7 @@ static enum tc_status prepare(struct tc_search_plan *plan, struct tc_landings *l
     struct tc_findings found;
     TC_TRY(study(plan->outline, false, err));
     TC_TRY(tc_unwind_search(plan, &found, err));
-    if (found.cuts_near_pauses <= found.cuts / 4)
+    if (found.cuts_near_pauses <= found.cuts / 3)
         return TC_OK;
     TC_TRY(study(plan->outline, true, err));
     TC_TRY(tc_landings_init(landings, err));
@@ -76,7 +76,7 @@ static enum tc_status conclude(struct tc_search_plan *plan, struct tc_error *err
     struct tc_findings found;
     TC_TRY(tc_unwind_search(plan, &found, err));
     if (found.unproven_cuts == 0 || found.has_proof ||
-        found.telling_cuts >= LEAST_TELLING_CUTS * plan->outline->stretch_count)
+        found.evidence >= LEAST_EVIDENCE * plan->outline->stretch_count)
         return TC_OK;
     plan->exits->size = 0;
     plan->needs_proof = true;

@@ -1,5 +1,5 @@
 /* How unlikely each step of a story is. A cost is about ten times the negative log of a likelihood.
- * The figures were tuned on the `tune` programs of tests/real/unwinding. */
+ * The figures were tuned chiefly on the `tune` programs of tests/real/unwinding. */
 #ifndef TC_REPLAY_UNWIND_COSTS_H
 #define TC_REPLAY_UNWIND_COSTS_H
 
@@ -11,11 +11,14 @@ struct tc_story_frame {
     uint32_t function;
     uint32_t previous, before; /* its last two callees */
     uint32_t callees;          /* a bit for each, by hash */
-    uint32_t caller;           /* the search's number for it */
+    uint32_t successes; /* likewise, for those that have returned since the last that did not */
+    uint32_t caller;    /* the search's number for it */
     uint32_t depth;
     uint32_t floor;  /* the depth of the nearest frame that gets an exit, this one included; or 0 */
     bool in_call;    /* `previous` was skipped */
     bool has_landed; /* an earlier callee was, and all since have returned */
+    bool follows_success; /* its function was among the caller's `successes` */
+    bool is_steady;       /* like `main`, it and its callers seem open to the end */
 };
 
 /* A call that its caller is known to make at this point is free. */
@@ -29,6 +32,7 @@ struct tc_tariff {
     uint32_t unknown_again;      /* either, but this very frame has made the call before */
     uint32_t cut_at_pause, cut_at_once;
     uint32_t cut_of_raiser; /* at once, of a function that has never returned */
+    uint32_t cut_as_often;  /* at once, of one that has, but is often skipped */
     uint32_t idle_pause;    /* one that is not the unwinder's */
 };
 
@@ -53,7 +57,8 @@ static inline struct tc_judge tc_judge_of(const struct tc_outline *outline,
                                                .unknown_again = 20,
                                                .cut_at_pause = 10,
                                                .cut_at_once = 70,
-                                               .cut_of_raiser = 35};
+                                               .cut_of_raiser = 35,
+                                               .cut_as_often = 25};
     static const struct tc_tariff by_pauses = {.out_of_order = 20,
                                                .out_of_order_again = 5,
                                                .never = 30,
@@ -63,6 +68,7 @@ static inline struct tc_judge tc_judge_of(const struct tc_outline *outline,
                                                .unknown_again = 15,
                                                .cut_at_once = 80,
                                                .cut_of_raiser = 80,
+                                               .cut_as_often = 80,
                                                .idle_pause = 15};
     return (struct tc_judge){outline, outline->habits, landings,
                              landings != NULL ? by_pauses : by_habits};
@@ -91,6 +97,8 @@ static inline uint32_t tc_call_cost(const struct tc_judge *judge,
     if (tc_has_habit(judge->habits, caller->function, caller->previous, callee))
         return 0;
     const bool again = (caller->callees & tc_callee_bit(callee)) != 0;
+    if (again && caller->is_steady)
+        return 0;
     if (tc_ever_calls(judge->habits, caller->function, callee))
         return again ? tariff->out_of_order_again : tariff->out_of_order;
     if (caller->depth == caller->floor)
@@ -98,7 +106,7 @@ static inline uint32_t tc_call_cost(const struct tc_judge *judge,
     if (tc_ever_calls(judge->habits, caller->function, TC_RETURNS))
         return tc_ever_calls(judge->habits, callee, TC_RETURNS) ? tariff->never : tariff->raising;
     if (!again)
-        return tariff->unknown;
+        return caller->in_call && caller->is_steady ? tariff->new_at_floor : tariff->unknown;
     /* One that is seldom skipped may just be long at work. */
     return tc_is_often_skipped(judge->habits, caller->function) ? tariff->unknown_again : 0;
 }
@@ -112,20 +120,23 @@ static inline uint32_t tc_prior_cost(const struct tc_judge *judge,
     enum { AT_FLOOR = 5, AFTER_ONE_CALLEE = 15, AFTER_TWO_CALLEES = 10 };
     const uint32_t but_one = frame->callees & (frame->callees - 1);
     uint32_t cost = 0;
-    if (frame->depth == frame->floor)
+    if (frame->depth == frame->floor || (frame->in_call && frame->is_steady))
         cost = AT_FLOOR;
     else if ((but_one & (but_one - 1)) == 0)
         cost = but_one == 0 ? AFTER_ONE_CALLEE : AFTER_TWO_CALLEES;
-    if (tc_ever_calls(judge->habits, frame->function, callee))
+    if (tc_ever_calls(judge->habits, frame->function, callee) ||
+        (frame->is_steady && (frame->callees & tc_callee_bit(callee)) != 0))
         return cost + USUAL;
     const bool is_inlined =
         tc_ever_calls(judge->habits, frame->function, *tc_last_callee(judge->habits, callee));
     return cost + (is_inlined ? INLINED : NEW) + (frame->in_call ? 0 : IN_THROWER);
 }
 
-/* Whether it gets no exit although a caller does, so that something must yet skip it. */
-static inline bool tc_is_doomed(const struct tc_story_frame *frame) {
-    return frame->floor != 0 && frame->depth > frame->floor;
+/* Whether something must yet skip it: it gets no exit although a caller does or, with no such
+ * proof, its function is often skipped. */
+static inline bool tc_is_doomed(const struct tc_judge *judge, const struct tc_story_frame *frame) {
+    return frame->floor != 0 ? frame->depth > frame->floor
+                             : tc_is_often_skipped(judge->habits, frame->function);
 }
 
 /* That the frame resumes with this item, and that it is left. */
@@ -138,7 +149,7 @@ static inline struct tc_landing_costs tc_unwinding_costs(const struct tc_judge *
                                  tc_prior_cost(judge, frame, item->function));
     return (struct tc_landing_costs){
         tc_call_cost(judge, frame, item->function) +
-            (frame->in_call && tc_is_doomed(frame) ? JUMP_TO_DOOMED : 0),
+            (frame->in_call && tc_is_doomed(judge, frame) ? JUMP_TO_DOOMED : 0),
         0};
 }
 
@@ -149,11 +160,17 @@ static inline uint32_t tc_survival_cost(const struct tc_judge *judge,
                                         const struct tc_item *item) {
     enum { SURVIVAL = 20 };
     if (item->kind != TC_ITEM_SKIPPED || !(frame->in_call || frame->has_landed) ||
-        !tc_is_doomed(frame))
+        !tc_is_doomed(judge, frame))
         return 0;
     return judge->landings == NULL || tc_ever_calls(judge->habits, item->function, TC_RETURNS)
                ? SURVIVAL
                : 0;
+}
+
+/* That a cut ends the frame, beyond the cost of the unwinder's passing. */
+static inline uint32_t tc_ending_cost(const struct tc_story_frame *frame) {
+    enum { STEADY = 40 };
+    return frame->is_steady ? STEADY : 0;
 }
 
 static inline uint32_t tc_cut_cost(const struct tc_judge *judge, const struct tc_story_frame *top,
@@ -163,14 +180,17 @@ static inline uint32_t tc_cut_cost(const struct tc_judge *judge, const struct tc
         ON_LITTLE = 30, /* in a thread so short that most pauses are first touches of pages */
         FEW_EVENTS = 5000,
     };
-    uint32_t cost = top->floor == 0 ? UNPROVEN : 0;
-    if (judge->outline->event_count < FEW_EVENTS)
+    const bool is_usual = tc_is_often_skipped(judge->habits, top->function);
+    uint32_t cost = 0;
+    if (!is_usual && judge->outline->event_count < FEW_EVENTS)
         cost = ON_LITTLE;
+    else if (!is_usual && top->floor == 0)
+        cost = UNPROVEN;
     if (tc_is_pause(judge, item))
         return cost + judge->tariff.cut_at_pause;
-    return cost + (tc_ever_calls(judge->habits, top->function, TC_RETURNS)
-                       ? judge->tariff.cut_at_once
-                       : judge->tariff.cut_of_raiser);
+    if (!tc_ever_calls(judge->habits, top->function, TC_RETURNS))
+        return cost + judge->tariff.cut_of_raiser;
+    return cost + (is_usual ? judge->tariff.cut_as_often : judge->tariff.cut_at_once);
 }
 
 #endif

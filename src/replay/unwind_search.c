@@ -101,7 +101,7 @@ static void offer_callers(struct search *self, struct story story, const struct 
     story.cost += tc_cut_cost(judge, top, item);
     for (const struct tc_story_frame *frame = top;
          frame->depth > top->floor && top->depth - frame->depth < REACH;) {
-        story.cost += costs.passing;
+        story.cost += costs.passing + tc_ending_cost(frame);
         if (story.cost > self->choices[0].story.cost + HOPELESS)
             break;
         const uint32_t number = frame->caller;
@@ -132,6 +132,13 @@ static enum tc_status add_cut(struct search *self, struct story *story, const st
     return TC_OK;
 }
 
+static bool seems_steady(struct tc_habits habits, const struct tc_story_frame *caller,
+                         const struct tc_item *entry) {
+    return (caller->depth == 0 || caller->is_steady) && entry->kind == TC_ITEM_SKIPPED &&
+           !tc_ever_calls(habits, entry->function, TC_RETURNS) &&
+           !tc_is_often_skipped(habits, entry->function);
+}
+
 /* Changes the caller. There must be room for a frame. Returns the new top. */
 static uint32_t add_call(struct search *self, uint32_t caller_number, const struct tc_item *item) {
     struct tc_story_frame *caller = frame_at(self, caller_number);
@@ -140,12 +147,16 @@ static uint32_t add_call(struct search *self, uint32_t caller_number, const stru
     caller->callees |= tc_callee_bit(item->function);
     caller->has_landed = item->kind == TC_ITEM_WHOLE && (caller->in_call || caller->has_landed);
     caller->in_call = item->kind == TC_ITEM_SKIPPED;
+    const bool follows_success = (caller->successes & tc_callee_bit(item->function)) != 0;
+    caller->successes = caller->in_call ? 0 : caller->successes | tc_callee_bit(item->function);
 
     if (item->kind == TC_ITEM_WHOLE)
         return caller_number;
     self->frames.items[self->frames.count++] = (struct tc_story_frame){
         .function = item->function,
         .caller = caller_number,
+        .follows_success = follows_success,
+        .is_steady = seems_steady(self->judge.habits, caller, item),
         .depth = caller->depth + 1,
         .floor = item->kind == TC_ITEM_OPENS ? caller->depth + 1 : caller->floor};
     return (uint32_t)self->frames.count;
@@ -195,20 +206,36 @@ static enum tc_status advance_stories(struct search *self, const struct tc_item 
     return TC_OK;
 }
 
-/* A recursion that is open to the end has never returned either, and pauses at each new page of its
- * stack. So a cut must end a function that has returned, or follow a pause outside recursion. */
-static bool is_telling(const struct search *self, const struct cut *cut) {
+/* A recursion that is open to the end has not returned either, and takes paths that no clean call
+ * took. It may pause too: at a new page of its stack, or to sleep. docs/unwinding.md has the table
+ * that these weights give. */
+static uint32_t weigh_cut(const struct search *self, const struct cut *cut) {
+    enum { AT_PAUSE = 32, AMID_SUCCESSES = 4, LEAST_SLEEP_TICKS = 50000 };
     const struct tc_story_frame *top = frame_at(self, cut->top);
     bool recurses = false;
+    bool follows_success = false;
+    /* The ended frames whose functions have returned elsewhere; the others, but for the innermost.
+     */
+    uint32_t returners = 0;
+    uint32_t strangers = 0;
     for (const struct tc_story_frame *frame = top;
          frame->depth > 0 && top->depth - frame->depth < REACH;
          frame = frame_at(self, frame->caller)) {
-        if (frame->depth > cut->depth &&
-            tc_ever_calls(self->judge.habits, frame->function, TC_RETURNS))
-            return true;
         recurses |= frame != top && frame->function == top->function;
+        if (frame->depth <= cut->depth)
+            continue;
+        const bool returns = tc_ever_calls(self->judge.habits, frame->function, TC_RETURNS);
+        returners += returns;
+        strangers += !returns && frame != top;
+        follows_success = frame->follows_success;
     }
-    return !recurses && self->plan.landings != NULL && tc_is_pause(&self->judge, &cut->item);
+    const bool amid_successes = returners > 1 && strangers == 0 && follows_success;
+    const uint32_t by_shape = amid_successes ? AMID_SUCCESSES : 1;
+    if (self->plan.landings == NULL)
+        return amid_successes ? by_shape : 0;
+    if (!tc_is_pause(&self->judge, &cut->item) || (recurses && returners == 0))
+        return 0;
+    return by_shape * (cut->item.pause < LEAST_SLEEP_TICKS ? AT_PAUSE : 1);
 }
 
 static enum tc_status make_cut(struct search *self, const struct cut *cut, struct tc_error *err) {
@@ -217,7 +244,7 @@ static enum tc_status make_cut(struct search *self, const struct cut *cut, struc
     self->findings.cuts++;
     self->findings.cuts_near_pauses += cut->is_near_pause;
     self->findings.unproven_cuts += frame->floor == 0;
-    self->findings.telling_cuts += frame->floor == 0 && is_telling(self, cut);
+    self->findings.evidence += frame->floor == 0 ? weigh_cut(self, cut) : 0;
     self->findings.has_proof |= cut->item.kind == TC_ITEM_STRAY;
     for (; self->plan.exits != NULL && frame->depth > cut->depth;
          frame = frame_at(self, frame->caller)) {

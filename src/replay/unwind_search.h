@@ -19,7 +19,7 @@ struct tc_findings {
     uint64_t cuts, cuts_near_pauses;
     uint64_t unproven_cuts; /* of frames that may have been open to the end, */
     bool has_proof;         /* unless the exit of a frame older than the log shows otherwise */
-    uint64_t telling_cuts;  /* unproven ones that a deep recursion would not explain */
+    uint64_t evidence;      /* that the unproven ones are no deep recursion */
 };
 
 enum tc_status tc_unwind_search(const struct tc_search_plan *plan, struct tc_findings *findings,

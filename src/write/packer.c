@@ -127,15 +127,17 @@ static void add_text(struct tc_output *entries, const char *text) {
 
 enum tc_status tc_packer_clock(struct tc_packer *packer, const struct tc_packed_clock *clock,
                                const struct tc_xray_header *origin, struct tc_error *err) {
-    const struct tc_xray_header basic = {.version = 3, .constant_tsc = true, .nonstop_tsc = true};
-    origin = origin != NULL ? origin : &basic;
+    const struct tc_xray_header own = {
+        .version = 3, .constant_tsc = true, .nonstop_tsc = true, .has_all_exits = true};
+    origin = origin != NULL ? origin : &own;
     const uint64_t fields[] = {clock->hz,
                                clock->sync_ticks,
                                clock->sync_unix_ns,
                                clock->granularity_ns,
                                origin->version,
                                origin->mode,
-                               origin->constant_tsc + 2U * origin->nonstop_tsc};
+                               origin->constant_tsc + 2U * origin->nonstop_tsc +
+                                   4U * origin->has_all_exits};
     for (size_t i = 0; i < TC_COUNT(fields); i++)
         tc_output_varint(packer->facts[TC_CHUNK_CLOCK], fields[i]);
     return write_facts(packer, FACTS_BYTES, err);

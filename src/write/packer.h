@@ -19,7 +19,7 @@ enum tc_status tc_packer_create(struct tc_output *out, struct tc_packer **packer
                                 struct tc_error *err);
 void tc_packer_destroy(struct tc_packer *packer);
 
-/* `origin` is the header of the XRay log that the events are from, or NULL. */
+/* `origin` is the header of the XRay log that the events are from; NULL for our own recorder. */
 enum tc_status tc_packer_clock(struct tc_packer *packer, const struct tc_packed_clock *clock,
                                const struct tc_xray_header *origin, struct tc_error *err);
 enum tc_status tc_packer_thread(struct tc_packer *packer, struct tc_thread_id thread,

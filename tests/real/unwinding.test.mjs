@@ -41,3 +41,25 @@ test('a log that starts late keeps its callers', () => {
     assert.ok(depth(inferred) <= depth(truth) + 5, log);
   }
 });
+
+// As in a snapshot of a server, no exit of the catcher proves that anything was thrown.
+test('a log that ends early stays shallow', () => {
+  for (const log of ['tune_ledger-O1', 'tune_parser-O1', 'tune_server-O1', 'tune_config-O1']) {
+    const depth = suffix => Math.max(...lines(sh(`head -c ${32 * 300000} ${log}.${suffix} |
+        trieconv stack -q --merge-threads -`)).map(line => line.split(';').length));
+    assert.ok(depth('log') <= depth('truth') + 5, log);
+  }
+});
+
+test('a recursion that exits is left whole', () => {
+  const expectWhole = (flags, depth, sleep) => {
+    sh(`clang-22 ${flags} ${root}/tests/real/programs/recursion.c -o recursion`);
+    sh(`trieconv record -o recursion.bin ./recursion ${depth} ${sleep}`);
+    assert.equal(lines(sh('trieconv stack -q --weight count recursion.bin'))
+        .filter(line => /array 1$/.test(line)).length, depth, flags);
+  };
+  expectWhole('-fxray-instrument -fxray-instruction-threshold=1', 60, 0);
+  expectWhole('-fxray-instrument -fxray-instruction-threshold=1', 600, 0);
+  // Its pauses would pass for the unwinder's, but our own recorder leaves no frame without an exit.
+  expectWhole('-finstrument-functions', 600, 1);
+});

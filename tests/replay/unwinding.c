@@ -67,7 +67,7 @@ Test(unwinding, frames_that_were_open_are_not_cut_short) {
 
 Test(unwinding, a_recursion_that_never_returns_stays_whole) {
     const char *const pages[] = {repeated("+2 +4 -4 ", 200), repeated("+2 +3 ", 100),
-                                 repeated("+2 +3 +4 -4 ", 3)};
+                                 repeated("+2 +3 +4 -4 ", 3), repeated("+2 -2 +2 +3 ", 100)};
     for (size_t i = 0; i < TC_COUNT(pages); i++) {
         const char *log = basic(timed(text("+1 %s", repeated(text("%s _ ", pages[i]), 2000))));
         EXPECT_TEXT(output_of("trieconv account %s", log),
@@ -78,6 +78,19 @@ Test(unwinding, a_recursion_that_never_returns_stays_whole) {
 Test(unwinding, neither_the_thrower_nor_the_catcher_need_ever_return) {
     const char *log = basic(timed(text("+1 %s", repeated("+4 -4 +2 +3 _ ", 3000))));
     EXPECT_TEXT(folded_counts(log), "#1 1\n#1;#2 3000\n#1;#2;#3 3000\n#1;#4 3000\n");
+}
+
+Test(unwinding, a_short_thread_may_throw_every_time) {
+    const char *log = basic(timed(text("+1 %s -1", repeated("+2 +3 _ ", 20))));
+    EXPECT_TEXT(folded_counts(log), "#1 1\n#1;#2 20\n#1;#2;#3 20\n");
+}
+
+Test(unwinding, most_calls_may_jump) {
+    const char *calls = repeated("+2 +3 -3 -2 +2 +3 +2 +3 +2 +3 ", 200);
+    for (int returns = 0; returns <= 1; returns++)
+        EXPECT_TEXT(
+            folded_counts(basic(timed(text("+1 %s +2 +3 -3 -2 %s", calls, returns ? "-1" : "")))),
+            "#1 1\n#1;#2 801\n#1;#2;#3 801\n");
 }
 
 Test(unwinding, both_sides_of_a_gap_are_mended) {
