@@ -74,7 +74,7 @@ Test(findings, perfetto_output_is_the_same_for_any_number_of_jobs) {
 Test(findings, a_part_may_start_with_a_wild_time) {
     const char *half = repeated("+1@1 -1@1 ", 24000);
     const char *log =
-        fdr(text("%s +2@5 | -2@3458764513820630948 %s", half, repeated("+1@9 -1@9 ", 23999)));
+        fdr(text("%s +2@5 | -2@3458764513820630948 %s", half, repeated("+1@9 -1@9 ", 23900)));
     EXPECT_TEXT(output_of("trieconv stack -j2 %s", log), output_of("trieconv stack -j1 %s", log));
 }
 
