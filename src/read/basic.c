@@ -13,12 +13,13 @@ TC_INLINE void decode_run(struct tc_cursor *cursor, struct tc_batch *batch, bool
     const struct tc_event *end =
         event + tc_min(batch->limit - batch->count,
                        tc_window_available(&cursor->window) / TC_BASIC_RECORD_BYTES);
-    uint64_t ticks = cursor->ticks;
+    const uint64_t least_step = cursor->log->least_step;
+    uint64_t ticks = cursor->ticks; /* the least that the next can have */
     for (; event < end && TC_LIKELY(tc_basic_is_function_of(bytes, thread, big_endian, key_mask));
          bytes += TC_BASIC_RECORD_BYTES) {
         if (TC_UNLIKELY(tc_load64(bytes + 8, big_endian) < ticks))
             break;
-        ticks = tc_load64(bytes + 8, big_endian);
+        ticks = tc_load64(bytes + 8, big_endian) + least_step;
         tc_basic_load_function(bytes, big_endian, event++);
     }
     cursor->ticks = ticks;

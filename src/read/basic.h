@@ -83,12 +83,12 @@ TC_INLINE struct tc_basic_record tc_basic_parse(const struct tc_xray_header *hea
 
 enum tc_status tc_basic_index(struct tc_log *log, const struct tc_work *work, struct tc_error *err);
 
-/* A record that may begin a repeat: its thread has been at that time before. If it is the very
- * latest, another process's record comes before it. */
+/* A record that may begin a repeat: it is early, or else time stands still and another process's
+ * record comes before it. */
 struct tc_restart {
     uint64_t offset;
-    uint64_t log_start;    /* of the concatenated log that it is in */
-    uint64_t latest_ticks; /* of its thread, until then */
+    uint64_t log_start;   /* of the concatenated log that it is in */
+    uint64_t least_ticks; /* that a new record of its thread could have */
 };
 
 /* Rule 8. `restarts` are in file order, and are overwritten. */

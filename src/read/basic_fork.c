@@ -5,8 +5,8 @@
  *
  * The later copy begins at a restart. There we look for an earlier copy of the same record, grow
  * the match forwards, and cut it out of the thread's segments. Equal records alone prove nothing,
- * since clocks can be coarse: either time has stepped back to them, or a child stands between the
- * copies.
+ * since clocks can be coarse: either time has stepped back to them, or this clock is not, or a
+ * child stands between the copies.
  *
  * A child that logs nothing of its own leaves no seam, so one repeat can run straight into another.
  * That one is found in a further round.
@@ -165,7 +165,7 @@ static enum tc_status look_past(struct repeats *self, struct tc_basic_record fir
     struct tc_basic_record next;
     TC_TRY(read_record(self, after.offset, &next, err));
     const bool repeats_too = next.type == TC_BASIC_FUNCTION && next.thread == first.thread &&
-                             next.event.ticks < after.latest_ticks;
+                             next.event.ticks < after.least_ticks;
     return repeats_too ? TC_PUSH(&self->further, after, err) : TC_OK;
 }
 
@@ -190,7 +190,7 @@ static enum tc_status drop_repeat(struct repeats *self, const struct tc_restart 
         if (size == longest)
             continue;
         size = 0;
-        bool is_repeat = record.event.ticks < restart->latest_ticks;
+        bool is_repeat = record.event.ticks < restart->least_ticks;
         TC_TRY(match(self, earlier, restart->offset, UINT64_MAX, &size, err));
         if (!is_repeat)
             TC_TRY(is_seam(self, earlier + size, &is_repeat, err));

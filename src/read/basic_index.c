@@ -28,6 +28,7 @@ struct index {
     uint64_t lost_bytes;   /* of all damage so far that could hold a whole buffer */
     size_t segment_count;
     uint64_t log_start;
+    bool is_coarse; /* the clock, although a sample was fine */
     TC_VECTOR(struct tc_restart) restarts;
 };
 
@@ -37,15 +38,31 @@ static void take_damage(struct index *index, const struct tc_run *run) {
     index->damage_bytes += run->size;
 }
 
+/* On a fine clock, a record at its thread's latest time can only be a copy of the latest record. */
+static enum tc_status check_clock(struct index *index, const struct tc_log_thread *thread,
+                                  const struct tc_run *run, struct tc_error *err) {
+    const struct tc_log *log = index->log;
+    if (log->least_step == 0 || run->starts_with_argument ||
+        run->first_ticks != thread->latest_ticks_seen)
+        return TC_OK;
+    uint8_t records[2][TC_BASIC_RECORD_BYTES];
+    TC_TRY(tc_input_read(&log->input, thread->latest_offset, records[0], sizeof *records, err));
+    TC_TRY(tc_input_read(&log->input, run->offset, records[1], sizeof *records, err));
+    index->is_coarse = memcmp(records[0], records[1], sizeof *records) != 0;
+    return !index->is_coarse ? TC_OK : TC_FAIL(err, TC_MALFORMED, "the clock is coarse");
+}
+
 static enum tc_status note_restart(struct index *index, const struct tc_log_thread *thread,
                                    const struct tc_run *run, struct tc_error *err) {
+    TC_TRY(check_clock(index, thread, run, err));
     const struct tc_run *previous = &index->previous;
     const bool after_other_process = previous->kind == TC_RUN_OF_RECORDS &&
                                      tc_basic_thread_id(previous->thread).pid != thread->id.pid;
-    const struct tc_restart restart = {run->offset, index->log_start, thread->latest_ticks_seen};
+    const struct tc_restart restart = {run->offset, index->log_start,
+                                       thread->latest_ticks_seen + index->log->least_step};
     if (run->starts_with_argument || index->restarts.count == MAX_RESTARTS ||
-        !(run->first_ticks < restart.latest_ticks ||
-          (run->first_ticks == restart.latest_ticks && after_other_process)))
+        !(run->first_ticks < restart.least_ticks ||
+          (run->first_ticks == restart.least_ticks && after_other_process)))
         return TC_OK;
     return TC_PUSH(&index->restarts, restart, err);
 }
@@ -79,7 +96,10 @@ static enum tc_status take_records(struct index *index, const struct tc_run *run
     thread->lost_bytes_seen = index->lost_bytes;
     if (!is_first)
         TC_TRY(note_restart(index, thread, run, err));
-    thread->latest_ticks_seen = tc_max(thread->latest_ticks_seen, run->last_ticks);
+    if (run->last_ticks > thread->latest_ticks_seen) {
+        thread->latest_ticks_seen = run->last_ticks;
+        thread->latest_offset = run->offset + run->size - TC_BASIC_RECORD_BYTES;
+    }
     if (!is_first && !may_have_lost && try_to_join(index, thread, run))
         return TC_OK;
     const uint32_t gap = TC_FLUSH_BYTES / TC_BASIC_RECORD_BYTES * LEAST_TICKS_PER_RECORD;
@@ -145,6 +165,7 @@ static enum tc_status scan_blocks(struct tc_pool *pool, void *context, struct tc
     return status;
 }
 
+/* Starts over, once, if the clock turns out to be coarse. */
 static enum tc_status scan_log(struct tc_log *log, const struct tc_work *work, uint64_t end,
                                uint32_t stride, struct tc_error *err) {
     const size_t block_count = (end - TC_XRAY_HEADER_BYTES + BLOCK_BYTES - 1) / BLOCK_BYTES;
@@ -159,13 +180,20 @@ static enum tc_status scan_log(struct tc_log *log, const struct tc_work *work, u
     if (status == TC_OK)
         status = tc_basic_drop_forked_repeats(log, index.restarts.items, index.restarts.count, err);
     free(index.restarts.items);
-    return status;
+    if (!index.is_coarse)
+        return status;
+    tc_log_forget_index(log);
+    log->least_step = 0;
+    return scan_log(log, work, end, stride, err);
 }
 
 enum tc_status tc_basic_index(struct tc_log *log, const struct tc_work *work,
                               struct tc_error *err) {
     TC_TRY(tc_xray_header_read(&log->input, TC_BASIC_VERSION, &log->header, err));
     const uint64_t end = log->input.size - log->input.size % TC_BASIC_RECORD_BYTES;
+    bool has_fine_clock;
+    TC_TRY(tc_scanner_has_fine_clock(log, end, &has_fine_clock, err));
+    log->least_step = has_fine_clock;
     if (work->may_skim && end > LEAST_SKIMMED_BYTES) {
         uint32_t stride;
         TC_TRY(tc_scanner_choose_stride(log, end, &stride, err));

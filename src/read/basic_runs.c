@@ -2,6 +2,7 @@
 
 enum {
     SAMPLED_RECORDS = 64,
+    TIMED_RECORDS = 256,
     LONE_THREAD_FLUSHES = 16,
     /* Threads that end with the program leave short flushes here. */
     TAIL_BYTES = 4 * TC_FLUSH_BYTES
@@ -14,13 +15,15 @@ void tc_scanner_deinit(struct tc_scanner *scanner) {
 
 /* Returns the end of the run's function records that start at `bytes`. */
 TC_INLINE const uint8_t *extend_run(const uint8_t *bytes, const uint8_t *end, struct tc_run *run,
-                                    bool big_endian, uint64_t key_mask) {
+                                    bool big_endian, const struct tc_log *log) {
+    const uint64_t key_mask = tc_basic_key_mask(&log->header);
+    const uint64_t least_step = log->least_step;
     const uint64_t thread = run->thread;
     uint64_t ticks = run->last_ticks;
     for (; bytes < end; bytes += TC_BASIC_RECORD_BYTES) {
         const uint64_t next = tc_load64(bytes + 8, big_endian);
         if (TC_UNLIKELY(!tc_basic_is_function_of(bytes, thread, big_endian, key_mask) ||
-                        next < ticks))
+                        next < ticks + least_step))
             break;
         ticks = next;
     }
@@ -28,16 +31,17 @@ TC_INLINE const uint8_t *extend_run(const uint8_t *bytes, const uint8_t *end, st
     return bytes;
 }
 
-static bool continues(const struct tc_run *last, const struct tc_run *run) {
+static bool continues(const struct tc_run *last, const struct tc_run *run, uint64_t least_step) {
     return last->kind == run->kind && last->thread == run->thread &&
-           (run->starts_with_argument || run->first_ticks >= last->last_ticks);
+           (run->kind != TC_RUN_OF_RECORDS || run->starts_with_argument ||
+            run->first_ticks >= last->last_ticks + least_step);
 }
 
-static enum tc_status scan_run(struct tc_scanner *scanner, const struct tc_xray_header *header,
+static enum tc_status scan_run(struct tc_scanner *scanner, const struct tc_log *log,
                                struct tc_error *err) {
+    const struct tc_xray_header *header = &log->header;
     struct tc_window *window = &scanner->window;
     TC_TRY(tc_window_want(window, TC_BASIC_RECORD_BYTES, err));
-    const uint64_t key_mask = tc_basic_key_mask(header);
     const uint8_t *first = window->next;
     const struct tc_basic_record record = tc_basic_parse(header, first);
     const uint64_t ticks = record.type == TC_BASIC_FUNCTION ? record.event.ticks : 0;
@@ -54,15 +58,14 @@ static enum tc_status scan_run(struct tc_scanner *scanner, const struct tc_xray_
         start.kind = is_header ? TC_RUN_OF_HEADERS : TC_RUN_OF_DAMAGE;
     }
     if (scanner->runs.count == 0 ||
-        !continues(&scanner->runs.items[scanner->runs.count - 1], &start))
+        !continues(&scanner->runs.items[scanner->runs.count - 1], &start, log->least_step))
         TC_TRY(TC_PUSH(&scanner->runs, start, err));
     struct tc_run *run = &scanner->runs.items[scanner->runs.count - 1];
     run->last_ticks = tc_max(run->last_ticks, ticks);
     window->next += TC_BASIC_RECORD_BYTES;
     if (run->kind == TC_RUN_OF_RECORDS)
-        window->next = header->big_endian
-                           ? extend_run(window->next, window->end, run, true, key_mask)
-                           : extend_run(window->next, window->end, run, false, key_mask);
+        window->next = header->big_endian ? extend_run(window->next, window->end, run, true, log)
+                                          : extend_run(window->next, window->end, run, false, log);
     run->size += (uint32_t)(window->next - first);
     return TC_OK;
 }
@@ -71,7 +74,7 @@ static enum tc_status read_range(struct tc_scanner *scanner, const struct tc_log
                                  uint64_t offset, uint64_t size, struct tc_error *err) {
     tc_window_seek(&scanner->window, &log->input, offset, size);
     while (tc_window_remaining(&scanner->window) > 0)
-        TC_TRY(scan_run(scanner, &log->header, err));
+        TC_TRY(scan_run(scanner, log, err));
     return TC_OK;
 }
 
@@ -116,6 +119,27 @@ enum tc_status tc_scanner_scan(struct tc_scanner *scanner, const struct tc_log *
         const bool found_flush = last_start > offset && offset + size < end;
         scanner->runs.count -= found_flush;
         offset = found_flush ? last_start : offset + size;
+    }
+    return TC_OK;
+}
+
+enum tc_status tc_scanner_has_fine_clock(const struct tc_log *log, uint64_t end, bool *is_fine,
+                                         struct tc_error *err) {
+    uint8_t records[TIMED_RECORDS][TC_BASIC_RECORD_BYTES];
+    const size_t size = tc_min(sizeof records, end - TC_XRAY_HEADER_BYTES);
+    TC_TRY(tc_input_read(&log->input, TC_XRAY_HEADER_BYTES, records, size, err));
+    struct tc_basic_record previous = {.type = TC_BASIC_DAMAGED};
+    *is_fine = true;
+    for (size_t i = 0; i < size / sizeof *records; i++) {
+        const struct tc_basic_record record = tc_basic_parse(&log->header, records[i]);
+        if (record.type != TC_BASIC_FUNCTION)
+            continue;
+        const bool shares_tick = record.thread == previous.thread &&
+                                 record.event.ticks == previous.event.ticks &&
+                                 (record.event.function != previous.event.function ||
+                                  record.event.kind != previous.event.kind);
+        *is_fine &= !shares_tick && record.event.ticks > UINT32_MAX; /* or the log is made up */
+        previous = record;
     }
     return TC_OK;
 }

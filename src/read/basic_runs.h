@@ -6,7 +6,7 @@
 
 enum { TC_FLUSH_BYTES = 1024 * TC_BASIC_RECORD_BYTES }; /* a thread's buffer, by default */
 
-/* Records of one thread in which time never steps back, or something else. */
+/* Records of one thread in which time goes on by the least step or more, or something else. */
 struct tc_run {
     enum { TC_RUN_OF_RECORDS, TC_RUN_OF_DAMAGE, TC_RUN_OF_HEADERS } kind;
     uint32_t size;
@@ -29,6 +29,11 @@ void tc_scanner_deinit(struct tc_scanner *scanner);
 enum tc_status tc_scanner_scan(struct tc_scanner *scanner, const struct tc_log *log,
                                uint64_t offset, uint64_t size, uint32_t stride,
                                struct tc_error *err);
+
+/* Whether a sample suggests a real clock that is finer than a record takes. An equal time is then
+ * as sure a sign of a repeat as an earlier one. */
+enum tc_status tc_scanner_has_fine_clock(const struct tc_log *log, uint64_t end, bool *is_fine,
+                                         struct tc_error *err);
 
 /* One flush, or more if a sample of the records before `end` are all of one thread. */
 enum tc_status tc_scanner_choose_stride(const struct tc_log *log, uint64_t end, uint32_t *stride,

@@ -31,8 +31,9 @@ static inline int tc_thread_id_compare(struct tc_thread_id a, struct tc_thread_i
 struct tc_log_thread {
     struct tc_thread_id id;
     TC_VECTOR(struct tc_segment) segments;
-    uint64_t lost_bytes_seen, latest_ticks_seen; /* for the reader, while it indexes */
-    uint64_t bytes;                              /* of all segments */
+    uint64_t lost_bytes_seen, latest_ticks_seen,
+        latest_offset; /* for the reader, while it indexes */
+    uint64_t bytes;    /* of all segments */
     uint64_t first_ticks;
     const char *name, *process_name; /* NULL or "" unless the log holds them */
     uint64_t event_count;            /* 0 unless the index tells it */
@@ -60,9 +61,10 @@ struct tc_log {
     struct tc_table own_names;
     struct tc_arena strings;
     uint64_t sync_ticks, sync_unix_ns; /* one moment on both clocks, if the log tells it */
-    bool is_no_trace;                  /* other JSON, which is skipped */
-    bool has_totals;                   /* in the store */
-    uint64_t granularity_ns;           /* the least that its timelines show */
+    uint64_t least_step; /* of a basic log: 1 if its clock ticks between any two records, or 0 */
+    bool is_no_trace;    /* other JSON, which is skipped */
+    bool has_totals;     /* in the store */
+    uint64_t granularity_ns; /* the least that its timelines show */
     struct tc_xray_header header;
     uint64_t measured_hz;                    /* 0 if the log gives no measure */
     TC_VECTOR(struct tc_log_thread) threads; /* by pid and tid; each has an event */

@@ -61,6 +61,27 @@ Test(damage, one_inherited_record_counts_once) {
     EXPECT_TEXT(folded_counts(basic("+1@5 2/2: +2@6 -2@7 1/1: +1@5 -1@9")), "#1 1\n#2 1\n");
 }
 
+Test(damage, a_fine_clock_shows_one_record_repeated_by_a_silent_child) {
+    const char *entry = "+1@5000000000 ";
+    EXPECT_TEXT(folded_counts(basic(
+                    text("%s +2@5000000100 -2@5000000200 -1@5000000300", repeated(entry, 3)))),
+                "#1 1\n#1;#2 1\n");
+    EXPECT_TEXT(
+        folded_counts(basic(text("%s +2@5000000100 -2@5000000100 -1@5000000300 -1@5000000300",
+                                 repeated(entry, 2)))),
+        "#1 1\n#1;#1 1\n#1;#1;#2 1\n");
+}
+
+Test(damage, a_clock_may_show_late_that_it_is_coarse) {
+    struct tc_output *script = new_buffer();
+    for (uint64_t ticks = 5000000000; ticks < 5000002000; ticks += 2)
+        tc_output_format(script, "+2@%" PRIu64 " -2@%" PRIu64 " ", ticks, ticks + 1);
+    tc_output_string(
+        script,
+        "+1@6000000000 +1@6000000001 -1@6000000002 -1@6000000002 +2@6000000002 -2@6000000003");
+    EXPECT_TEXT(folded_counts(basic(text_of(script))), "#1 1\n#1;#1 1\n#2 1001\n");
+}
+
 Test(damage, a_log_appended_to_itself_is_no_fork) {
     const char *log = basic("+1@0 -1@5");
     EXPECT_TEXT(output_of("cat %s %s | trieconv stack --weight count", log, log),
