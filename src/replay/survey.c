@@ -79,9 +79,7 @@ static bool looks_suspect(const struct tc_replay *replay, const struct tc_batch 
 /* Frames open at the end are suspect only if they could be what a loop of throws leaves. */
 static enum tc_status ends_suspect(const struct tc_replay *replay, bool *suspect,
                                    struct tc_error *err) {
-    const uint64_t *counts = replay->repairs.counts;
-    *suspect = replay->stack.frames.count > 1 && counts[TC_REPAIR_MISSING_ENTRY] > 0 &&
-               counts[TC_REPAIR_STRAY_EXIT] > 0;
+    *suspect = replay->stack.frames.count > 1 && replay->repairs.counts[TC_REPAIR_STRAY_EXIT] > 0;
     return *suspect ? TC_OK : tc_stack_has_repeat(&replay->stack, suspect, err);
 }
 

@@ -75,8 +75,7 @@ static enum tc_status prepare(struct tc_search_plan *plan, struct tc_landings *l
 static enum tc_status conclude(struct tc_search_plan *plan, struct tc_error *err) {
     struct tc_findings found;
     TC_TRY(tc_unwind_search(plan, &found, err));
-    if (found.unproven_cuts == 0 || found.has_proof ||
-        found.evidence >= LEAST_EVIDENCE * plan->outline->stretch_count)
+    if (found.unproven_cuts == 0 || found.evidence >= LEAST_EVIDENCE * plan->outline->stretch_count)
         return TC_OK;
     plan->exits->size = 0;
     plan->needs_proof = true;

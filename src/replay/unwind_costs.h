@@ -18,6 +18,7 @@ struct tc_story_frame {
     bool in_call;    /* `previous` was skipped */
     bool has_landed; /* an earlier callee was, and all since have returned */
     bool follows_success; /* its function was among the caller's `successes` */
+    bool is_proven;       /* some exit shows that it does not stay open to the end */
     bool is_steady;       /* like `main`, it and its callers seem open to the end */
 };
 
@@ -135,8 +136,8 @@ static inline uint32_t tc_prior_cost(const struct tc_judge *judge,
 /* Whether something must yet skip it: it gets no exit although a caller does or, with no such
  * proof, its function is often skipped. */
 static inline bool tc_is_doomed(const struct tc_judge *judge, const struct tc_story_frame *frame) {
-    return frame->floor != 0 ? frame->depth > frame->floor
-                             : tc_is_often_skipped(judge->habits, frame->function);
+    return frame->is_proven ? frame->depth > frame->floor
+                            : tc_is_often_skipped(judge->habits, frame->function);
 }
 
 /* That the frame resumes with this item, and that it is left. */
@@ -184,7 +185,7 @@ static inline uint32_t tc_cut_cost(const struct tc_judge *judge, const struct tc
     uint32_t cost = 0;
     if (!is_usual && judge->outline->event_count < FEW_EVENTS)
         cost = ON_LITTLE;
-    else if (!is_usual && top->floor == 0)
+    else if (!is_usual && !top->is_proven)
         cost = UNPROVEN;
     if (tc_is_pause(judge, item))
         return cost + judge->tariff.cut_at_pause;

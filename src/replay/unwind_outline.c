@@ -114,8 +114,15 @@ static enum tc_status take_odd_exit(struct drawing *self, const struct tc_event 
     const uint64_t number = self->outline->event_count;
     bool is_open;
     TC_TRY(tc_stack_holds(&self->stack, event->function, &is_open, err));
-    self->starts_mid_stack |= self->stack.frames.count == 1;
-    self->has_stray |= !is_open && self->starts_mid_stack && self->stack.frames.count > 1;
+    /* A thread's true root has never returned. */
+    self->starts_mid_stack |=
+        self->stack.frames.count == 1 ||
+        (!is_open &&
+         tc_ever_calls(self->outline->habits, self->stack.frames.items[1].function, TC_RETURNS));
+    if (!is_open && self->starts_mid_stack && self->stack.frames.count > 1) {
+        self->has_stray = true;
+        self->outline->proven_events = number;
+    }
     if (is_open)
         TC_TRY(close_call(self, make_item(event, number, self->now, TC_ITEM_CLOSES), err));
     else if (self->starts_mid_stack)

@@ -33,8 +33,10 @@ struct tc_outline {
     struct tc_tape items;
     struct tc_habits habits;
     uint64_t event_count, stretch_count;
-    bool has_doubt;      /* or else the plain rules stand */
-    uint64_t long_pause; /* in ticks: the least that the unwinder takes */
+    uint64_t proven_events; /* an older frame's exit comes after these, and ends all that they left
+                               open */
+    bool has_doubt;         /* or else the plain rules stand */
+    uint64_t long_pause;    /* in ticks: the least that the unwinder takes */
 };
 
 /* `parts` is as for tc_unwind_infer. The habits are those shown inside whole calls. */

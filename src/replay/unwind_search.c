@@ -96,7 +96,7 @@ static void offer_callers(struct search *self, struct story story, const struct 
     struct tc_landing_costs costs = tc_unwinding_costs(judge, top, item);
     offer(self, costlier(staying, tc_min(calling + tc_idle_cost(judge, item), costs.landing)),
           story.top);
-    if (top->floor == 0 && self->plan.needs_proof)
+    if (!top->is_proven && self->plan.needs_proof)
         return;
     story.cost += tc_cut_cost(judge, top, item);
     for (const struct tc_story_frame *frame = top;
@@ -134,7 +134,7 @@ static enum tc_status add_cut(struct search *self, struct story *story, const st
 
 static bool seems_steady(struct tc_habits habits, const struct tc_story_frame *caller,
                          const struct tc_item *entry) {
-    return (caller->depth == 0 || caller->is_steady) && entry->kind == TC_ITEM_SKIPPED &&
+    return (caller->depth == 0 || caller->is_steady) &&
            !tc_ever_calls(habits, entry->function, TC_RETURNS) &&
            !tc_is_often_skipped(habits, entry->function);
 }
@@ -152,11 +152,14 @@ static uint32_t add_call(struct search *self, uint32_t caller_number, const stru
 
     if (item->kind == TC_ITEM_WHOLE)
         return caller_number;
+    const bool is_proven = item->kind == TC_ITEM_OPENS || caller->floor != 0 ||
+                           item->event < self->plan.outline->proven_events;
     self->frames.items[self->frames.count++] = (struct tc_story_frame){
         .function = item->function,
         .caller = caller_number,
         .follows_success = follows_success,
-        .is_steady = seems_steady(self->judge.habits, caller, item),
+        .is_proven = is_proven,
+        .is_steady = !is_proven && seems_steady(self->judge.habits, caller, item),
         .depth = caller->depth + 1,
         .floor = item->kind == TC_ITEM_OPENS ? caller->depth + 1 : caller->floor};
     return (uint32_t)self->frames.count;
@@ -207,8 +210,8 @@ static enum tc_status advance_stories(struct search *self, const struct tc_item 
 }
 
 /* A recursion that is open to the end has not returned either, and takes paths that no clean call
- * took. It may pause too: at a new page of its stack, or to sleep. docs/unwinding.md has the table
- * that these weights give. */
+ * took. It may pause too: at a new page of its stack, in a system call, or to sleep.
+ * docs/unwinding.md has the table that these weights give. */
 static uint32_t weigh_cut(const struct search *self, const struct cut *cut) {
     enum { AT_PAUSE = 32, AMID_SUCCESSES = 4, LEAST_SLEEP_TICKS = 50000 };
     const struct tc_story_frame *top = frame_at(self, cut->top);
@@ -230,12 +233,13 @@ static uint32_t weigh_cut(const struct search *self, const struct cut *cut) {
         follows_success = frame->follows_success;
     }
     const bool amid_successes = returners > 1 && strangers == 0 && follows_success;
-    const uint32_t by_shape = amid_successes ? AMID_SUCCESSES : 1;
     if (self->plan.landings == NULL)
-        return amid_successes ? by_shape : 0;
+        return amid_successes ? AMID_SUCCESSES : 0;
     if (!tc_is_pause(&self->judge, &cut->item) || (recurses && returners == 0))
         return 0;
-    return by_shape * (cut->item.pause < LEAST_SLEEP_TICKS ? AT_PAUSE : 1);
+    if (cut->item.pause < LEAST_SLEEP_TICKS)
+        return AT_PAUSE;
+    return amid_successes ? AMID_SUCCESSES : 1;
 }
 
 static enum tc_status make_cut(struct search *self, const struct cut *cut, struct tc_error *err) {
@@ -243,9 +247,8 @@ static enum tc_status make_cut(struct search *self, const struct cut *cut, struc
     const bool is_inferred = cut->item.kind != TC_ITEM_CLOSES;
     self->findings.cuts++;
     self->findings.cuts_near_pauses += cut->is_near_pause;
-    self->findings.unproven_cuts += frame->floor == 0;
+    self->findings.unproven_cuts += !frame->is_proven;
     self->findings.evidence += frame->floor == 0 ? weigh_cut(self, cut) : 0;
-    self->findings.has_proof |= cut->item.kind == TC_ITEM_STRAY;
     for (; self->plan.exits != NULL && frame->depth > cut->depth;
          frame = frame_at(self, frame->caller)) {
         const struct tc_missing_exit exit = {cut->item.event, frame->function,

@@ -17,8 +17,7 @@ struct tc_search_plan {
 /* A cut ends one frame or more, where a caller resumes. */
 struct tc_findings {
     uint64_t cuts, cuts_near_pauses;
-    uint64_t unproven_cuts; /* of frames that may have been open to the end, */
-    bool has_proof;         /* unless the exit of a frame older than the log shows otherwise */
+    uint64_t unproven_cuts; /* of frames that may have been open to the end */
     uint64_t evidence;      /* that the unproven ones are no deep recursion */
 };
 

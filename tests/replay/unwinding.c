@@ -54,6 +54,13 @@ Test(unwinding, a_catcher_older_than_the_log_keeps_its_callers) {
                 "#9 1\n#9;#1 1\n#9;#1;#2 2001\n#9;#1;#2;#3 2001\n#9;#1;#4 1000\n#9;#5 1\n");
 }
 
+/* As in a ring, or a forked child. */
+Test(unwinding, the_exit_of_an_older_catcher_proves_one_throw) {
+    const char *clean = repeated("+2 +3 -3 -2 ", 1000);
+    EXPECT_TEXT(folded_counts(fdr(timed(text("%s +2 +3 _ %s -1 -9", clean, clean)))),
+                "#9 1\n#9;#1 1\n#9;#1;#2 2001\n#9;#1;#2;#3 2001\n");
+}
+
 Test(unwinding, frames_that_were_open_are_not_cut_short) {
     const char *work = repeated("+3 -3 _ +4 -4 ", 2000);
     const char *const scripts[] = {text("+1 +3 -3 +2 %s _ -1", work),   /* throws at its end */
