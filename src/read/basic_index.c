@@ -165,9 +165,8 @@ static enum tc_status scan_blocks(struct tc_pool *pool, void *context, struct tc
     return status;
 }
 
-/* Starts over, once, if the clock turns out to be coarse. */
-static enum tc_status scan_log(struct tc_log *log, const struct tc_work *work, uint64_t end,
-                               uint32_t stride, struct tc_error *err) {
+static enum tc_status scan_once(struct tc_log *log, const struct tc_work *work, uint64_t end,
+                                uint32_t stride, bool *is_coarse, struct tc_error *err) {
     const size_t block_count = (end - TC_XRAY_HEADER_BYTES + BLOCK_BYTES - 1) / BLOCK_BYTES;
     struct index index = {.log = log,
                           .end = end,
@@ -180,11 +179,20 @@ static enum tc_status scan_log(struct tc_log *log, const struct tc_work *work, u
     if (status == TC_OK)
         status = tc_basic_drop_forked_repeats(log, index.restarts.items, index.restarts.count, err);
     free(index.restarts.items);
-    if (!index.is_coarse)
+    *is_coarse = index.is_coarse;
+    return status;
+}
+
+/* Starts over if the clock turns out to be coarse. */
+static enum tc_status scan_log(struct tc_log *log, const struct tc_work *work, uint64_t end,
+                               uint32_t stride, struct tc_error *err) {
+    bool is_coarse;
+    const enum tc_status status = scan_once(log, work, end, stride, &is_coarse, err);
+    if (!is_coarse)
         return status;
     tc_log_forget_index(log);
     log->least_step = 0;
-    return scan_log(log, work, end, stride, err);
+    return scan_once(log, work, end, stride, &is_coarse, err);
 }
 
 enum tc_status tc_basic_index(struct tc_log *log, const struct tc_work *work,
