@@ -5,8 +5,8 @@
  *
  * The later copy begins at a restart. There we look for an earlier copy of the same record, grow
  * the match forwards, and cut it out of the thread's segments. Equal records alone prove nothing,
- * since clocks can be coarse: either time has stepped back to them, or this clock is not, or a
- * child stands between the copies.
+ * since clocks can be coarse. So time must have stepped back to them, or stood still on a fine
+ * clock, or a child must stand between the copies.
  *
  * A child that logs nothing of its own leaves no seam, so one repeat can run straight into another.
  * That one is found in a further round.
