@@ -98,7 +98,9 @@ static void put_stretch(struct writing *self, struct stretch stretch) {
 
 /* Plain flushes of the first thread make up the size. */
 static struct tc_output *follow_recipe(struct bytes recipe) {
-    struct writing writing = {create_buffer(), 1000000, {0}};
+    const uint64_t first_ticks =
+        one_in(2) ? 1000000 : 5000000000; /* only that can be a fine clock's */
+    struct writing writing = {create_buffer(), first_ticks, {0}};
     const size_t size = one_in(8) ? LONG_LOG_BYTES : LOG_BYTES;
     put_header(writing.log);
     for (size_t at = 0; bytes_of(writing.log).size < size; at += sizeof(struct stretch)) {
