@@ -58,26 +58,18 @@ static size_t last_timed(const struct tc_batch *batch, size_t end) {
     return end - 1;
 }
 
-/* Whether the events before `end` close with a leap in time, which only the event after it can show
- * to be damage. */
-static bool ends_in_leap(const struct tc_batch *batch, size_t end) {
-    const size_t last = end > 0 ? last_timed(batch, end) : 0;
-    return last > 0 &&
-           batch->events[last].ticks > batch->events[last_timed(batch, last)].ticks + TC_WILD_TICKS;
-}
-
-/* Keeps for the next batch an entry whose arguments may go on, and a leap. */
-static enum tc_status hold_unfinished(struct tc_cursor *cursor, struct tc_batch *batch,
-                                      struct tc_error *err) {
-    size_t kept =
-        tc_batch_argument_owner(batch) != NULL ? last_timed(batch, batch->count) : batch->count;
-    if (ends_in_leap(batch, kept) && batch->events[kept - 1].kind != TC_EVENT_INSTANT)
-        kept = last_timed(batch, kept);
-    if (kept == 0)
+/* Keeps the last event for the next batch, since its arguments may go on, and so that each of this
+ * batch has a known successor. An instant's data cannot be kept. */
+static enum tc_status hold_last(struct tc_cursor *cursor, struct tc_batch *batch,
+                                struct tc_error *err) {
+    const size_t kept = last_timed(batch, batch->count);
+    if (kept == 0 || batch->events[kept].kind == TC_EVENT_INSTANT)
         return TC_OK;
     for (size_t i = kept; i < batch->count; i++)
         TC_TRY(TC_PUSH(&cursor->held, batch->events[i], err));
     batch->count = kept;
+    batch->sequel = batch->events[kept];
+    batch->has_sequel = true;
     return TC_OK;
 }
 
@@ -98,7 +90,7 @@ static enum tc_status fill(struct tc_cursor *cursor, struct tc_batch *batch, siz
     batch->gap = cursor->at_gap && batch->count == 0;
     cursor->at_gap &= !batch->gap;
     if (batch->count == batch->limit && !has_ended(cursor))
-        TC_TRY(hold_unfinished(cursor, batch, err));
+        TC_TRY(hold_last(cursor, batch, err));
     tc_batch_seal(batch);
     cursor->repairs.has_instants |= batch->instants.count > 0;
     batch->last = has_ended(cursor);
@@ -112,7 +104,8 @@ static enum tc_status find_sequel(const struct tc_cursor *cursor, struct tc_batc
     tc_cursor_start(&rest, cursor->log, cursor->thread, cursor->end_segment,
                     cursor->thread->segments.count);
     const enum tc_status status = fill(&rest, &first, TC_FIRST_EVENTS, err);
-    if (status == TC_OK && first.count > 0)
+    batch->has_sequel = status == TC_OK && first.count > 0;
+    if (batch->has_sequel)
         batch->sequel = first.events[0];
     tc_cursor_deinit(&rest);
     tc_batch_deinit(&first);
@@ -122,6 +115,7 @@ static enum tc_status find_sequel(const struct tc_cursor *cursor, struct tc_batc
 enum tc_status tc_cursor_next(struct tc_cursor *cursor, struct tc_batch *batch, size_t limit,
                               struct tc_error *err) {
     TC_TRY(fill(cursor, batch, limit, err));
-    return batch->last && ends_in_leap(batch, batch->count) ? find_sequel(cursor, batch, err)
-                                                            : TC_OK;
+    return batch->last && cursor->end_segment < cursor->thread->segments.count
+               ? find_sequel(cursor, batch, err)
+               : TC_OK;
 }

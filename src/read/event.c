@@ -15,8 +15,8 @@ void tc_batch_deinit(struct tc_batch *batch) {
 enum tc_status tc_batch_clear(struct tc_batch *batch, size_t limit, struct tc_error *err) {
     batch->count = batch->segment_start = batch->instants.count = batch->payloads.count = 0;
     batch->limit = limit;
-    batch->bytes = batch->sequel.ticks = 0;
-    batch->gap = false;
+    batch->bytes = 0;
+    batch->gap = batch->has_sequel = false;
     return limit <= batch->capacity ? TC_OK
                                     : tc_vector_grow(&batch->events, &batch->capacity, limit,
                                                      sizeof *batch->events, err);

@@ -75,7 +75,8 @@ struct tc_batch {
     bool gap;             /* there are no events, and the next do not follow on from those before */
     bool last;            /* of the cursor's range */
     uint64_t bytes;       /* of the input that it took */
-    /* If the range ends in a leap in time, the thread's next event. Otherwise its time is 0. */
+    /* The thread's next event, which alone can show that a leap in time at the end is damage. */
+    bool has_sequel;
     struct tc_event sequel;
     TC_VECTOR(struct tc_instant) instants;
     TC_VECTOR(char) payloads; /* the instants' data, back to back */

@@ -156,7 +156,7 @@ static const struct tc_event *next_timed(const struct tc_event *event,
     for (event++; event < batch->events + batch->count; event++)
         if (event->kind != TC_EVENT_ARGUMENT)
             return event;
-    return batch->sequel.ticks != 0 ? &batch->sequel : NULL;
+    return batch->has_sequel ? &batch->sequel : NULL;
 }
 
 /* A time that damage has put far ahead would swallow the rest of the thread. `next` is the event

@@ -13,7 +13,8 @@ enum {
     SHED_BYTES = SHED_FRAMES * sizeof(struct tc_frame),
     READ_ITEMS = 1024,
     MEASURED_ITEMS = 256,
-    SHORT_THREAD_BYTES = 4096,
+    SHORT_THREAD_EVENTS = 512,
+    USUAL_EVENT_BYTES = 32, /* at most */
     LEAST_HABIT_BITS = 17,
     MOST_HABIT_BITS = 22,
 };
@@ -224,11 +225,9 @@ static enum tc_status draw(struct drawing *self, struct tc_part *part, struct tc
     return measure_pauses(self->outline, clock, err);
 }
 
-enum tc_status tc_outline_draw(struct tc_outline *outline, struct tc_part *parts,
-                               struct tc_error *err) {
-    outline->habits.bits = tc_thread_work(parts->thread->events) < SHORT_THREAD_BYTES
-                               ? LEAST_HABIT_BITS
-                               : MOST_HABIT_BITS;
+static enum tc_status draw_with(unsigned habit_bits, struct tc_outline *outline,
+                                struct tc_part *parts, struct tc_error *err) {
+    *outline = (struct tc_outline){.habits.bits = habit_bits};
     outline->habits.words = calloc((size_t)1 << outline->habits.bits >> 6, sizeof(uint64_t));
     outline->habits.last_callees = calloc(TC_LAST_CALLEES, sizeof(uint32_t));
     if (outline->habits.words == NULL || outline->habits.last_callees == NULL)
@@ -241,6 +240,23 @@ enum tc_status tc_outline_draw(struct tc_outline *outline, struct tc_part *parts
     tc_tape_deinit(&self.shed_frames);
     free(self.held.items);
     return status;
+}
+
+static unsigned habit_bits_for(uint64_t events) {
+    return events < SHORT_THREAD_EVENTS ? LEAST_HABIT_BITS : MOST_HABIT_BITS;
+}
+
+/* Collisions of habits must not depend on the log's format, so a wrong guess at the number of
+ * events means drawing again. Only a short thread can be misjudged. */
+enum tc_status tc_outline_draw(struct tc_outline *outline, struct tc_part *parts,
+                               struct tc_error *err) {
+    TC_TRY(draw_with(habit_bits_for(tc_thread_work(parts->thread->events) / USUAL_EVENT_BYTES),
+                     outline, parts, err));
+    const unsigned habit_bits = habit_bits_for(outline->event_count);
+    if (habit_bits == outline->habits.bits)
+        return TC_OK;
+    tc_outline_deinit(outline);
+    return draw_with(habit_bits, outline, parts, err);
 }
 
 void tc_outline_deinit(struct tc_outline *outline) {

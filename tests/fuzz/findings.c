@@ -78,6 +78,20 @@ Test(findings, a_part_may_start_with_a_wild_time) {
     EXPECT_TEXT(output_of("trieconv stack -j2 %s", log), output_of("trieconv stack -j1 %s", log));
 }
 
+/* The first wild time shows as such by the second, which only the next part shows to be wild too.
+ */
+Test(findings, a_part_may_end_in_two_wild_times) {
+    const char *log = fdr(text("%s +2@3000000000000000000 -2@2000000000000000000 | %s",
+                               repeated("+1@1 -1@1 ", 24000), repeated("+1@9 -1@9 ", 23900)));
+    EXPECT_TEXT(output_of("trieconv stack -j2 %s", log), output_of("trieconv stack -j1 %s", log));
+}
+
+Test(findings, packing_changes_no_inference_in_a_short_thread) {
+    const char *log = "fixtures/fuzz/short-thread.fdr";
+    EXPECT_TEXT(output_of("trieconv convert -q -f packed %s | trieconv stack -q", log),
+                output_of("trieconv stack -q %s", log));
+}
+
 /* A thread's first time is read in batches of three events. */
 Test(findings, a_small_batch_may_start_among_arguments) {
     const char *log = basic("+2(1,2,3,4)@10 -2@30 +3@40 -3@45");
