@@ -69,8 +69,11 @@ static enum tc_status measure_thread(struct probe *probe, struct tc_log *log,
     if (tc_log_is_aggregate(log) || log->reader->indexes_times)
         return TC_OK;
     TC_TRY(find_first_ticks(probe, log, thread, 0, &thread->first_ticks, err));
-    if (probe->first.count > 0)
-        return confirm_gaps(probe, log, thread, err);
+    if (probe->first.count > 0) {
+        const bool met_gap = probe->batch.gap; /* which may turn out to be none */
+        TC_TRY(confirm_gaps(probe, log, thread, err));
+        return met_gap ? find_first_ticks(probe, log, thread, 0, &thread->first_ticks, err) : TC_OK;
+    }
     tc_repairs_add(&log->repairs, &probe->cursor.repairs);
     free(thread->segments.items);
     *thread = (struct tc_log_thread){0};

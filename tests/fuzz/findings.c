@@ -86,10 +86,13 @@ Test(findings, a_part_may_end_in_two_wild_times) {
     EXPECT_TEXT(output_of("trieconv stack -j2 %s", log), output_of("trieconv stack -j1 %s", log));
 }
 
-Test(findings, packing_changes_no_inference_in_a_short_thread) {
-    const char *log = "fixtures/fuzz/short-thread.fdr";
-    EXPECT_TEXT(output_of("trieconv convert -q -f packed %s | trieconv stack -q", log),
-                output_of("trieconv stack -q %s", log));
+/* In one the size of the thread decided an inference; in the other damage follows a wild first
+ * time. */
+Test(findings, packing_changes_no_stack) {
+    const char *const logs[] = {"fixtures/fuzz/short-thread.fdr", "fixtures/fuzz/wild-start.fdr"};
+    for (size_t i = 0; i < TC_COUNT(logs); i++)
+        EXPECT_TEXT(output_of("trieconv convert -q -f packed %s | trieconv stack -q", logs[i]),
+                    output_of("trieconv stack -q %s", logs[i]));
 }
 
 /* A thread's first time is read in batches of three events. */
