@@ -51,16 +51,26 @@ static size_t filter_slot(const uint8_t *bytes) {
     return (size_t)(tc_scatter(tc_load64(bytes + 8, false)) >> (64 - FILTER_BITS));
 }
 
-static enum tc_status note_restart(struct repeats *self, uint64_t offset, struct tc_error *err) {
+struct record {
     uint8_t bytes[RECORD];
+    struct tc_basic_record parsed;
+};
+
+static enum tc_status read_record(const struct repeats *self, uint64_t offset,
+                                  struct record *record, struct tc_error *err) {
+    TC_TRY(tc_input_read(&self->log->input, offset, record->bytes, RECORD, err));
+    record->parsed = tc_basic_parse(&self->log->header, record->bytes);
+    return TC_OK;
+}
+
+static enum tc_status note_restart(struct repeats *self, uint64_t offset, struct tc_error *err) {
+    struct record record;
     struct tc_entry *entry;
     struct tc_log_thread *parent;
-    TC_TRY(tc_input_read(&self->log->input, offset, bytes, RECORD, err));
-    TC_TRY(tc_table_intern(&self->first_copies, bytes, RECORD, NO_COPY, &entry, err));
-    self->filter[filter_slot(bytes)] = true;
-    TC_TRY(tc_log_thread(self->log,
-                         tc_basic_thread_id(tc_basic_parse(&self->log->header, bytes).thread),
-                         &parent, err));
+    TC_TRY(read_record(self, offset, &record, err));
+    TC_TRY(tc_table_intern(&self->first_copies, record.bytes, RECORD, NO_COPY, &entry, err));
+    self->filter[filter_slot(record.bytes)] = true;
+    TC_TRY(tc_log_thread(self->log, tc_basic_thread_id(record.parsed.thread), &parent, err));
     self->is_parent[parent - self->log->threads.items] = true;
     return TC_OK;
 }
@@ -84,18 +94,15 @@ static enum tc_status find_copies(struct repeats *self, uint64_t thread,
 }
 
 /* The list of a record's copies, or NULL if the file has changed. */
-static enum tc_status copies_of(const struct repeats *self, uint64_t offset,
-                                struct tc_entry **first, struct tc_error *err) {
-    uint8_t bytes[RECORD];
-    TC_TRY(tc_input_read(&self->log->input, offset, bytes, RECORD, err));
-    *first = tc_table_find(&self->first_copies, bytes, RECORD);
-    return TC_OK;
+static struct tc_entry *copies_of(const struct repeats *self, const struct record *record) {
+    return tc_table_find(&self->first_copies, record->bytes, RECORD);
 }
 
 static enum tc_status link_copies(struct repeats *self, struct tc_error *err) {
     for (size_t i = self->copies.count; i-- > 0;) {
-        struct tc_entry *first;
-        TC_TRY(copies_of(self, self->copies.items[i].offset, &first, err));
+        struct record record;
+        TC_TRY(read_record(self, self->copies.items[i].offset, &record, err));
+        struct tc_entry *first = copies_of(self, &record);
         if (first != NULL) {
             self->copies.items[i].later = first->value;
             first->value = i + 1;
@@ -149,23 +156,16 @@ static enum tc_status is_seam(const struct repeats *self, uint64_t offset, bool 
     return TC_OK;
 }
 
-static enum tc_status read_record(const struct repeats *self, uint64_t offset,
-                                  struct tc_basic_record *record, struct tc_error *err) {
-    uint8_t bytes[RECORD];
-    TC_TRY(tc_input_read(&self->log->input, offset, bytes, RECORD, err));
-    *record = tc_basic_parse(&self->log->header, bytes);
-    return TC_OK;
-}
-
-/* After a repeat of `first`'s thread, time should go on from where that thread had got to. */
-static enum tc_status look_past(struct repeats *self, struct tc_basic_record first,
-                                struct tc_restart after, struct tc_error *err) {
+/* After a repeat, time should go on from where its thread had got to. */
+static enum tc_status look_past(struct repeats *self, uint64_t thread, struct tc_restart after,
+                                struct tc_error *err) {
     if (self->log->input.size - after.offset < RECORD)
         return TC_OK;
-    struct tc_basic_record next;
+    struct record next;
     TC_TRY(read_record(self, after.offset, &next, err));
-    const bool repeats_too = next.type == TC_BASIC_FUNCTION && next.thread == first.thread &&
-                             next.event.ticks < after.least_ticks;
+    const bool repeats_too = next.parsed.type == TC_BASIC_FUNCTION &&
+                             next.parsed.thread == thread &&
+                             next.parsed.event.ticks < after.least_ticks;
     return repeats_too ? TC_PUSH(&self->further, after, err) : TC_OK;
 }
 
@@ -174,10 +174,9 @@ static enum tc_status drop_repeat(struct repeats *self, const struct tc_restart 
     if (self->further.count > 0 &&
         self->further.items[self->further.count - 1].offset == restart->offset)
         self->further.count--; /* this round has it already */
-    struct tc_basic_record record;
-    struct tc_entry *first;
+    struct record record;
     TC_TRY(read_record(self, restart->offset, &record, err));
-    TC_TRY(copies_of(self, restart->offset, &first, err));
+    const struct tc_entry *first = copies_of(self, &record);
     uint64_t longest = 0;
     size_t next = first != NULL ? first->value : NO_COPY;
     for (int tries = 0; next != NO_COPY && tries < MAX_TRIES; tries++) {
@@ -190,7 +189,7 @@ static enum tc_status drop_repeat(struct repeats *self, const struct tc_restart 
         if (size == longest)
             continue;
         size = 0;
-        bool is_repeat = record.event.ticks < restart->least_ticks;
+        bool is_repeat = record.parsed.event.ticks < restart->least_ticks;
         TC_TRY(match(self, earlier, restart->offset, UINT64_MAX, &size, err));
         if (!is_repeat)
             TC_TRY(is_seam(self, earlier + size, &is_repeat, err));
@@ -204,7 +203,7 @@ static enum tc_status drop_repeat(struct repeats *self, const struct tc_restart 
     struct tc_restart after = *restart;
     after.offset += longest;
     TC_TRY(TC_PUSH(&self->dropped, ((struct range){restart->offset, after.offset}), err));
-    return look_past(self, record, after, err);
+    return look_past(self, record.parsed.thread, after, err);
 }
 
 static enum tc_status keep_rest(const struct repeats *self, struct tc_log_thread *thread,

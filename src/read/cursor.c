@@ -51,8 +51,9 @@ static enum tc_status decode(struct tc_cursor *cursor, struct tc_batch *batch,
     return status;
 }
 
-/* The index of the last event before `end` that has a time, or 0. */
-static size_t last_timed(const struct tc_batch *batch, size_t end) {
+/* The index of the last event that has a time, or 0. */
+static size_t last_timed(const struct tc_batch *batch) {
+    size_t end = batch->count;
     while (end > 1 && batch->events[end - 1].kind == TC_EVENT_ARGUMENT)
         end--;
     return end - 1;
@@ -62,7 +63,7 @@ static size_t last_timed(const struct tc_batch *batch, size_t end) {
  * batch has a known successor. An instant's data cannot be kept. */
 static enum tc_status hold_last(struct tc_cursor *cursor, struct tc_batch *batch,
                                 struct tc_error *err) {
-    const size_t kept = last_timed(batch, batch->count);
+    const size_t kept = last_timed(batch);
     if (kept == 0 || batch->events[kept].kind == TC_EVENT_INSTANT)
         return TC_OK;
     for (size_t i = kept; i < batch->count; i++)

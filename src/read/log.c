@@ -138,11 +138,9 @@ void tc_log_close(struct tc_log *log) {
 }
 
 void tc_log_set_aside(struct tc_log *log) {
-    static const struct tc_reader nothing = {
-        .name = "no trace", .decode = tc_decode_stored_events, .stands_alone = true};
     tc_log_close(log);
     *log = (struct tc_log){.name = log->name,
-                           .reader = &nothing,
+                           .reader = &tc_json_reader,
                            .input.descriptor = -1,
                            .naming = TC_NAMED_BY_STORE,
                            .is_no_trace = true};

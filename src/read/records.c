@@ -187,6 +187,7 @@ enum tc_status tc_trace_common_header(const struct tc_trace *trace, struct tc_xr
         return TC_FAIL(err, TC_INVALID, "no log to convert");
     const struct tc_log *first =
         trace->threads.count > 0 ? trace->threads.items[0].log : trace->logs.items;
+    bool has_all_exits = first->header.has_all_exits;
     for (size_t i = 0; i < trace->threads.count; i++) {
         const struct tc_log *log = trace->threads.items[i].log;
         if (hz_in_force(log) != hz_in_force(first))
@@ -194,10 +195,10 @@ enum tc_status tc_trace_common_header(const struct tc_trace *trace, struct tc_xr
                 err, TC_MALFORMED,
                 "%s and %s differ in frequency, and this format has only one; convert each alone",
                 first->name, log->name);
+        has_all_exits &= log->header.has_all_exits;
     }
     *header = first->header;
-    for (size_t i = 0; i < trace->threads.count; i++)
-        header->has_all_exits &= trace->threads.items[i].log->header.has_all_exits;
+    header->has_all_exits = has_all_exits;
     header->hz = hz_in_force(first);
     return TC_OK;
 }

@@ -79,6 +79,9 @@ static enum tc_status add_stated_functions(struct tc_profile *self, struct tc_er
     struct tc_spelled_id spelled = {0};
     enum tc_status status = TC_OK;
     for (size_t i = 0; i < self->trace->store.totals.count && status == TC_OK; i++) {
+        uint32_t function;
+        if (tc_functions_find(&self->functions, stated_id(self, i), &function))
+            continue;
         status = tc_functions_spell(&self->functions, stated_id(self, i), &spelled, err);
         if (status == TC_OK)
             status = tc_functions_add(&self->functions, &spelled, err);

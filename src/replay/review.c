@@ -88,7 +88,7 @@ static bool is_empty(const struct tc_log *log) {
 }
 
 static bool is_empty_xray_log(const struct tc_log *log) {
-    return is_empty(log) && !log->is_no_trace && log->reader != &tc_json_reader;
+    return is_empty(log) && log->reader != &tc_json_reader;
 }
 
 static bool is_no_trace(const struct tc_log *log) {

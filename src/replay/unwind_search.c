@@ -248,7 +248,8 @@ static enum tc_status make_cut(struct search *self, const struct cut *cut, struc
     self->findings.cuts++;
     self->findings.cuts_near_pauses += cut->is_near_pause;
     self->findings.unproven_cuts += !frame->is_proven;
-    self->findings.evidence += frame->floor == 0 ? weigh_cut(self, cut) : 0;
+    if (self->plan.exits != NULL && frame->floor == 0)
+        self->findings.evidence += weigh_cut(self, cut);
     for (; self->plan.exits != NULL && frame->depth > cut->depth;
          frame = frame_at(self, frame->caller)) {
         const struct tc_missing_exit exit = {cut->item.event, frame->function,

@@ -18,7 +18,7 @@ struct tc_search_plan {
 struct tc_findings {
     uint64_t cuts, cuts_near_pauses;
     uint64_t unproven_cuts; /* of frames that may have been open to the end */
-    uint64_t evidence;      /* that the unproven ones are no deep recursion */
+    uint64_t evidence;      /* that the unproven ones are no deep recursion; not in a trial */
 };
 
 enum tc_status tc_unwind_search(const struct tc_search_plan *plan, struct tc_findings *findings,

@@ -6,6 +6,8 @@ import {build, lines, root, sh} from './support.mjs';
 // The method reads pauses, so a busy machine costs it a little. docs/performance.md has the figures.
 const LEAST_PERCENT = 90;
 
+const depthOf = stacks => Math.max(...stacks.map(line => line.split(';').length));
+
 test('calls are on their true stacks', async t => {
   sh(`${root}/tests/real/unwinding/record.sh .`);
   const logs = lines(sh('ls *.log'));
@@ -34,19 +36,18 @@ test('a log that starts late keeps its callers', () => {
   for (const log of ['tune_ledger-O1', 'tune_parser-O1', 'tune_server-O1', 'tune_shell-O1']) {
     const stacks = suffix => lines(sh(`f=${log}.${suffix}; (head -c 32 $f; tail -c ${32 * 200000} $f) |
         trieconv stack -q --merge-threads -`));
-    const depth = found => Math.max(...found.map(line => line.split(';').length));
     const roots = found => new Set(found.map(line => line.split(/[; ]/)[0]));
     const [inferred, truth] = [stacks('log'), stacks('truth')];
     assert.deepEqual(roots(inferred), roots(truth), log);
-    assert.ok(depth(inferred) <= depth(truth) + 5, log);
+    assert.ok(depthOf(inferred) <= depthOf(truth) + 5, log);
   }
 });
 
 // As in a snapshot of a server, no exit of the catcher proves that anything was thrown.
 test('a log that ends early stays shallow', () => {
   for (const log of ['tune_ledger-O1', 'tune_parser-O1', 'tune_server-O1', 'tune_config-O1']) {
-    const depth = suffix => Math.max(...lines(sh(`head -c ${32 * 300000} ${log}.${suffix} |
-        trieconv stack -q --merge-threads -`)).map(line => line.split(';').length));
+    const depth = suffix => depthOf(lines(sh(`head -c ${32 * 300000} ${log}.${suffix} |
+        trieconv stack -q --merge-threads -`)));
     assert.ok(depth('log') <= depth('truth') + 5, log);
   }
 });
