@@ -86,7 +86,7 @@ test('scopes need no instrumentation, and short ones stay in the totals', () => 
 });
 
 test('a full disk stops only the recording', () => {
-  const output = sh('rm -f log; ulimit -f 512; trieconv record -o log ./situations lengthy 2>&1');
+  const output = sh('rm -f log; ulimit -f 1024; trieconv record -o log ./situations lengthy 2>&1');
   assert.match(output, /done\n.*recording stopped early/);
   assert.ok(total('leaf') > 0);
 });

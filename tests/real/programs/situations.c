@@ -126,8 +126,10 @@ CALLED void orphaned(void) {
     puts("done");
 }
 
+/* Three random bits a round: the log needs 1.5 MB, however steady the clock. */
 CALLED void lengthy(void) {
-    repeat(3000000);
+    for (int i = 0; i < 4000000; i++)
+        repeat((int)(random() % 8));
     puts("done");
 }
 
