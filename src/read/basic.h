@@ -91,8 +91,8 @@ struct tc_restart {
     uint64_t least_ticks; /* that a new record of its thread could have */
 };
 
-/* Rule 8. `restarts` are in file order, and are overwritten. */
-enum tc_status tc_basic_drop_forked_repeats(struct tc_log *log, struct tc_restart *restarts,
+/* Rule 8. `restarts` are in file order. */
+enum tc_status tc_basic_drop_forked_repeats(struct tc_log *log, const struct tc_restart *restarts,
                                             size_t count, struct tc_error *err);
 
 #endif

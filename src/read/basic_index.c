@@ -12,14 +12,20 @@ enum {
     FREE_SEGMENTS = 1 << 19,
     LEAST_SKIMMED_BYTES = 1 << 20,
     LEAST_TICKS_PER_RECORD = 8,
-    MAX_RESTARTS = 1 << 17, /* more than this come from skewed clocks, not from forks */
+    /* Skewed clocks can bring restarts without end, so more are kept only if these show a fork. */
+    TRIAL_RESTARTS = 1 << 17,
+};
+
+struct scan {
+    uint64_t end;    /* of the whole records */
+    uint32_t stride; /* 0 unless it skims */
+    bool has_many_forks;
 };
 
 struct index {
     struct tc_log *log;
-    uint64_t end; /* of the whole records */
+    struct scan scan;
     size_t block_count;
-    uint32_t stride; /* 0 unless it skims */
     struct tc_progress progress;
     struct tc_turn turn;
     /* The rest belongs to the worker whose turn it is. */
@@ -52,6 +58,10 @@ static enum tc_status check_clock(struct index *index, const struct tc_log_threa
     return !index->is_coarse ? TC_OK : TC_FAIL(err, TC_MALFORMED, "the clock is coarse");
 }
 
+static bool has_enough_restarts(const struct index *index) {
+    return !index->scan.has_many_forks && index->restarts.count == TRIAL_RESTARTS;
+}
+
 static enum tc_status note_restart(struct index *index, const struct tc_log_thread *thread,
                                    const struct tc_run *run, struct tc_error *err) {
     TC_TRY(check_clock(index, thread, run, err));
@@ -60,7 +70,7 @@ static enum tc_status note_restart(struct index *index, const struct tc_log_thre
                                      tc_basic_thread_id(previous->thread).pid != thread->id.pid;
     const struct tc_restart restart = {run->offset, index->log_start,
                                        thread->latest_ticks_seen + index->log->least_step};
-    if (run->starts_with_argument || index->restarts.count == MAX_RESTARTS ||
+    if (run->starts_with_argument || has_enough_restarts(index) ||
         !(run->first_ticks < restart.least_ticks ||
           (run->first_ticks == restart.least_ticks && after_other_process)))
         return TC_OK;
@@ -71,7 +81,8 @@ static bool try_to_join(const struct index *index, struct tc_log_thread *thread,
                         const struct tc_run *run) {
     struct tc_segment *last = &thread->segments.items[thread->segments.count - 1];
     const uint64_t size = run->offset + run->size - last->offset;
-    const bool is_near = size - last->size - run->size <= (index->stride != 0 ? 0 : JOIN_BYTES);
+    const bool is_near =
+        size - last->size - run->size <= (index->scan.stride != 0 ? 0 : JOIN_BYTES);
     const bool index_is_full =
         index->segment_count > FREE_SEGMENTS + 2 * run->offset / TC_FLUSH_BYTES;
     /* Work is divided between segments, so they stay small, but never part a call from its
@@ -140,7 +151,7 @@ static enum tc_status take_runs(struct index *index, const struct tc_scanner *sc
             TC_TRY(take_records(index, run, err));
         index->previous = *run;
     }
-    return index->stride == 0 || is_fit_to_skim(index)
+    return index->scan.stride == 0 || is_fit_to_skim(index)
                ? TC_OK
                : TC_FAIL(err, TC_MALFORMED, "not fit to skim");
 }
@@ -151,8 +162,9 @@ static enum tc_status scan_blocks(struct tc_pool *pool, void *context, struct tc
     enum tc_status status = TC_OK;
     for (size_t block; status == TC_OK && tc_pool_draw(pool, index->block_count, &block);) {
         const uint64_t offset = TC_XRAY_HEADER_BYTES + (uint64_t)block * BLOCK_BYTES;
-        status = tc_scanner_scan(&scanner, index->log, offset,
-                                 tc_min(BLOCK_BYTES, index->end - offset), index->stride, err);
+        status =
+            tc_scanner_scan(&scanner, index->log, offset,
+                            tc_min(BLOCK_BYTES, index->scan.end - offset), index->scan.stride, err);
         if (!tc_pool_await(pool, &index->turn, block))
             break;
         if (status == TC_OK)
@@ -165,13 +177,13 @@ static enum tc_status scan_blocks(struct tc_pool *pool, void *context, struct tc
     return status;
 }
 
-static enum tc_status scan_once(struct tc_log *log, const struct tc_work *work, uint64_t end,
-                                uint32_t stride, bool *is_coarse, struct tc_error *err) {
-    const size_t block_count = (end - TC_XRAY_HEADER_BYTES + BLOCK_BYTES - 1) / BLOCK_BYTES;
+/* Sets `*must_start_over` if it has learned that the clock is coarse, or that forks are many. */
+static enum tc_status scan_once(struct tc_log *log, const struct tc_work *work, struct scan *scan,
+                                bool *must_start_over, struct tc_error *err) {
+    const size_t block_count = (scan->end - TC_XRAY_HEADER_BYTES + BLOCK_BYTES - 1) / BLOCK_BYTES;
     struct index index = {.log = log,
-                          .end = end,
+                          .scan = *scan,
                           .block_count = block_count,
-                          .stride = stride,
                           .progress = {.work = work, .stage = "indexing", .total = block_count}};
     const size_t workers = tc_min(tc_min(work->jobs, MAX_WORKERS), block_count);
     enum tc_status status = tc_pool_run(workers, scan_blocks, &index, err);
@@ -179,20 +191,24 @@ static enum tc_status scan_once(struct tc_log *log, const struct tc_work *work, 
     if (status == TC_OK)
         status = tc_basic_drop_forked_repeats(log, index.restarts.items, index.restarts.count, err);
     free(index.restarts.items);
-    *is_coarse = index.is_coarse;
+    const bool missed_forks =
+        status == TC_OK && has_enough_restarts(&index) && log->repairs.counts[TC_REPAIR_REPEAT] > 0;
+    scan->has_many_forks |= missed_forks;
+    if (index.is_coarse)
+        log->least_step = 0;
+    *must_start_over = index.is_coarse || missed_forks;
     return status;
 }
 
-/* Starts over if the clock turns out to be coarse. */
-static enum tc_status scan_log(struct tc_log *log, const struct tc_work *work, uint64_t end,
-                               uint32_t stride, struct tc_error *err) {
-    bool is_coarse;
-    const enum tc_status status = scan_once(log, work, end, stride, &is_coarse, err);
-    if (!is_coarse)
-        return status;
-    tc_log_forget_index(log);
-    log->least_step = 0;
-    return scan_once(log, work, end, stride, &is_coarse, err);
+static enum tc_status scan_log(struct tc_log *log, const struct tc_work *work, struct scan scan,
+                               struct tc_error *err) {
+    enum tc_status status;
+    bool must_start_over;
+    do {
+        tc_log_forget_index(log);
+        status = scan_once(log, work, &scan, &must_start_over, err);
+    } while (must_start_over);
+    return status;
 }
 
 enum tc_status tc_basic_index(struct tc_log *log, const struct tc_work *work,
@@ -205,15 +221,14 @@ enum tc_status tc_basic_index(struct tc_log *log, const struct tc_work *work,
     if (work->may_skim && end > LEAST_SKIMMED_BYTES) {
         uint32_t stride;
         TC_TRY(tc_scanner_choose_stride(log, end, &stride, err));
-        const enum tc_status status = scan_log(log, work, end, stride, err);
+        const enum tc_status status =
+            scan_log(log, work, (struct scan){.end = end, .stride = stride}, err);
         if (status != TC_OK && status != TC_MALFORMED)
             return status;
         log->is_skimmed = status == TC_OK;
     }
-    if (!log->is_skimmed) {
-        tc_log_forget_index(log);
-        TC_TRY(scan_log(log, work, end, 0, err));
-    }
+    if (!log->is_skimmed)
+        TC_TRY(scan_log(log, work, (struct scan){.end = end}, err));
     if (end < log->input.size)
         tc_repairs_note(&log->repairs, TC_REPAIR_CUT_SHORT, end);
     return TC_OK;

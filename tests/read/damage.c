@@ -51,6 +51,59 @@ Test(damage, children_may_end_in_any_order) {
     }
 }
 
+/* The parent's calls `from` to `to`, of function 2. */
+static void put_calls(struct tc_output *script, uint64_t from, uint64_t to) {
+    tc_output_string(script, "1/1: ");
+    for (uint64_t call = from; call < to; call++)
+        tc_output_format(script, "+2@%" PRIu64 " -2@%" PRIu64 " ", 10 * call, 10 * call + 5);
+}
+
+Test(damage, silent_children_of_many_buffers_end_one_after_another) {
+    enum { BUFFERS = 300, CALLS = 8 };
+    struct tc_output *script = new_buffer();
+    put_calls(script, 0, (uint64_t)BUFFERS * CALLS);
+    for (uint64_t first = 0; first < (uint64_t)BUFFERS * CALLS; first += CALLS)
+        put_calls(script, first, first + 1 + random_below(CALLS - 1));
+    EXPECT_TEXT(folded_counts(basic(text_of(script))), "#2 2400\n");
+}
+
+Test(damage, any_order_of_forks_flushes_and_exits_counts_each_call_once) {
+    enum { STEPS = 400, CALLS = 8 };
+    for (int trial = 0; trial < 50; trial++) {
+        struct tc_output *script = new_buffer();
+        uint64_t forked_at[STEPS];
+        uint64_t calls = 1;
+        uint64_t children = 0;
+        uint64_t own_calls = 1;
+        tc_output_string(script, "2/2: +3@0 -3@1 ");
+        for (uint64_t step = 0; step < STEPS; step++) {
+            const uint64_t choice = random_below(4);
+            if (choice < 2 && ++calls % CALLS == 0)
+                put_calls(script, calls - CALLS, calls);
+            if (choice == 2)
+                forked_at[children++] = calls;
+            if (choice < 3 || children == 0)
+                continue;
+            uint64_t *child = &forked_at[random_below(children)];
+            put_calls(script, *child - *child % CALLS, *child);
+            *child = forked_at[--children];
+            if (random_below(3) == 0)
+                tc_output_format(script, "%" PRIu64 "/%" PRIu64 ": +3@0 -3@1 ", ++own_calls + 1,
+                                 step + 3);
+        }
+        put_calls(script, calls - calls % CALLS, calls);
+        EXPECT_TEXT(folded_counts(basic(text_of(script))),
+                    text("#2 %" PRIu64 "\n#3 %" PRIu64 "\n", calls, own_calls));
+    }
+}
+
+Test(damage, there_is_no_limit_on_forks) {
+    struct tc_output *script = new_buffer();
+    for (int ticks = 10; ticks < 140010; ticks++)
+        tc_output_format(script, "1/1: +2@0 -2@5 2/2: +3@%d -3@%d ", 2 * ticks, 2 * ticks + 1);
+    EXPECT_TEXT(folded_counts(basic(text_of(script))), "#2 1\n#3 140000\n");
+}
+
 Test(damage, a_child_need_not_log_on_the_thread_that_forked) {
     EXPECT_TEXT(folded_counts(basic("2/3: +4@40 -4@50" INHERITED INHERITED "-2@60")),
                 "#2 1\n#2;#3 1\n#4 1\n");

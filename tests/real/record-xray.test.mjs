@@ -69,6 +69,22 @@ test('threads and processes are named, and a forked child is recorded', () => {
   assert.equal(counts().get('main;in_child'), 1);
 });
 
+test('a server that forks its workers ahead has each call counted once', () => {
+  compile('prefork', `void work(void) {}
+      int main(void) {
+        pid_t workers[64];
+        for (int i = 0; i < 64; i++) {
+          for (int call = 0; call < 600; call++) work();
+          if ((workers[i] = fork()) == 0) { raise(SIGSTOP); exit(0); }
+          waitpid(workers[i], 0, WUNTRACED);
+        }
+        for (int call = 0; call < 600; call++) work();
+        for (int i = 0; i < 64; i++) { kill(workers[i], SIGCONT); wait(0); }
+      }`);
+  assert.match(record('./prefork'), /status 0/);
+  assert.deepEqual(Object.fromEntries(counts()), {'main': 1, 'main;work': 65 * 600});
+});
+
 test('an executed XRay program is left out, with a notice', () => {
   compile('inner', 'void other(void) {} int main(void) { other(); }');
   compile('outer', 'int run(void) { return system("./inner"); } int main(void) { return run(); }');
