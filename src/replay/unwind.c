@@ -1,8 +1,13 @@
 /* The steps of rule 7: outline the thread, learn from it, then search. */
 #include "replay/unwind_search.h"
 
-/* Any snapshot has a few odd calls. Only a pattern that repeats stands in for proof. */
-enum { LEAST_EVIDENCE = 512 };
+enum {
+    /* Any snapshot has a few odd calls. Only a pattern that repeats stands in for proof. */
+    LEAST_EVIDENCE = 512,
+    LEAST_FAILED_TRIES = 8,
+
+    MOST_PILE_RATIO = 8,
+};
 
 struct caller {
     uint32_t function, previous;
@@ -56,43 +61,74 @@ static enum tc_status study(const struct tc_outline *outline, bool has_pauses,
     return status;
 }
 
-/* A trial tells whether this thread's cuts come with pauses. If so, a second takes samples. */
-static enum tc_status prepare(struct tc_search_plan *plan, struct tc_landings *landings,
-                              struct tc_error *err) {
+/* Searches to the end. `pile` is as in struct tc_findings. */
+static enum tc_status conclude(struct tc_search_plan plan, struct tc_tape *exits, uint64_t *pile,
+                               struct tc_error *err) {
     struct tc_findings found;
-    TC_TRY(study(plan->outline, false, err));
-    TC_TRY(tc_unwind_search(plan, &found, err));
-    if (found.cuts_near_pauses <= found.cuts / 3)
+    plan.exits = exits;
+    exits->size = 0;
+    TC_TRY(tc_unwind_search(&plan, &found, err));
+    *pile = found.pile;
+    if (found.unproven_cuts == 0 || found.evidence >= LEAST_EVIDENCE * plan.outline->stretch_count)
         return TC_OK;
+    exits->size = 0;
+    plan.needs_proof = true;
+    return tc_unwind_search(&plan, &found, err);
+}
+
+static enum tc_status learn_landings(const struct tc_search_plan *plan, struct tc_error *err) {
+    struct tc_findings found;
     TC_TRY(study(plan->outline, true, err));
-    TC_TRY(tc_landings_init(landings, err));
-    plan->landings = landings;
+    TC_TRY(tc_landings_init(plan->landings, err));
     TC_TRY(tc_unwind_search(plan, &found, err));
-    tc_landings_learn(landings);
+    tc_landings_learn(plan->landings);
     return TC_OK;
 }
 
-static enum tc_status conclude(struct tc_search_plan *plan, struct tc_error *err) {
-    struct tc_findings found;
-    TC_TRY(tc_unwind_search(plan, &found, err));
-    if (found.unproven_cuts == 0 || found.evidence >= LEAST_EVIDENCE * plan->outline->stretch_count)
-        return TC_OK;
-    plan->exits->size = 0;
-    plan->needs_proof = true;
-    return tc_unwind_search(plan, &found, err);
+/* What the pauses teach goes to a copy of the habits. */
+static enum tc_status conclude_by_pauses(struct tc_search_plan plan, struct tc_tape *exits,
+                                         uint64_t *pile, struct tc_error *err) {
+    struct tc_outline outline = *plan.outline;
+    struct tc_landings landings = {0};
+    const size_t size = tc_habit_bytes(outline.habits);
+    outline.habits.words = malloc(size);
+    if (outline.habits.words == NULL)
+        return TC_FAIL_NOMEM(err);
+    memcpy(outline.habits.words, plan.outline->habits.words, size);
+    plan.outline = &outline;
+    plan.landings = &landings;
+    enum tc_status status = learn_landings(&plan, err);
+    if (status == TC_OK)
+        status = conclude(plan, exits, pile, err);
+    tc_landings_deinit(&landings);
+    free(outline.habits.words);
+    return status;
+}
+
+/* A trial by habits tells whether this thread's cuts come with pauses. Those near a longjmp may be
+ * its message's or its handler's, and some jumps have none. What follows such a jump passes for a
+ * habit, so frames pile up; then habits decide after all. */
+static enum tc_status find_exits(const struct tc_outline *outline, struct tc_tape *exits,
+                                 struct tc_error *err) {
+    const struct tc_search_plan plan = {.outline = outline};
+    struct tc_findings trial;
+    uint64_t pile;
+    TC_TRY(study(outline, false, err));
+    TC_TRY(tc_unwind_search(&plan, &trial, err));
+
+    if (trial.cuts_near_pauses > trial.cuts / 3) {
+        TC_TRY(conclude_by_pauses(plan, exits, &pile, err));
+        if (trial.failed_tries < LEAST_FAILED_TRIES || pile <= MOST_PILE_RATIO * trial.pile)
+            return TC_OK;
+    }
+    return conclude(plan, exits, &pile, err);
 }
 
 enum tc_status tc_unwind_infer(struct tc_part *parts, struct tc_tape *exits, struct tc_error *err) {
     struct tc_outline outline = {0};
-    struct tc_landings landings = {0};
-    struct tc_search_plan plan = {.outline = &outline};
     enum tc_status status = tc_outline_draw(&outline, parts, err);
     if (status == TC_OK && outline.has_doubt)
-        status = prepare(&plan, &landings, err);
-    plan.exits = exits;
-    if (status == TC_OK && outline.has_doubt)
-        status = conclude(&plan, err);
-    tc_landings_deinit(&landings);
+        status = find_exits(&outline, exits, err);
     tc_outline_deinit(&outline);
     return status;
 }

@@ -6,13 +6,15 @@
 #include "replay/unwind_landings.h"
 #include "replay/unwind_outline.h"
 
+enum { TC_CUT_REACH = 256 }; /* the most frames that one cut ends */
+
 /* A frame as one story has it. */
 struct tc_story_frame {
     uint32_t function;
     uint32_t previous, before; /* its last two callees */
     uint32_t callees;          /* a bit for each, by hash */
     uint32_t successes; /* likewise, for those that have returned since the last that did not */
-    uint32_t caller;    /* the search's number for it */
+    uint32_t caller;    /* 1 + its index among the search's frames */
     uint32_t depth;
     uint32_t floor;  /* the depth of the nearest frame that gets an exit, this one included; or 0 */
     bool in_call;    /* `previous` was skipped */
@@ -100,6 +102,10 @@ static inline uint32_t tc_call_cost(const struct tc_judge *judge,
     const bool again = (caller->callees & tc_callee_bit(callee)) != 0;
     if (again && caller->is_steady)
         return 0;
+    /* The first throw may come before the catcher has shown a whole round of its loop. */
+    if (again && caller->depth == caller->floor && tc_is_often_skipped(judge->habits, callee) &&
+        tc_ever_calls(judge->habits, caller->function, callee))
+        return 0;
     if (tc_ever_calls(judge->habits, caller->function, callee))
         return again ? tariff->out_of_order_again : tariff->out_of_order;
     if (caller->depth == caller->floor)
@@ -159,10 +165,14 @@ static inline struct tc_landing_costs tc_unwinding_costs(const struct tc_judge *
 static inline uint32_t tc_survival_cost(const struct tc_judge *judge,
                                         const struct tc_story_frame *frame,
                                         const struct tc_item *item) {
-    enum { SURVIVAL = 20 };
-    if (item->kind != TC_ITEM_SKIPPED || !(frame->in_call || frame->has_landed) ||
+    enum { SURVIVAL = 20, NO_CLEANUP = 10 };
+    if (item->kind == TC_ITEM_OPENS || !(frame->in_call || frame->has_landed) ||
         !tc_is_doomed(judge, frame))
         return 0;
+    if (item->kind == TC_ITEM_WHOLE) /* a destructor does not throw */
+        return judge->landings != NULL && tc_is_often_skipped(judge->habits, item->function)
+                   ? NO_CLEANUP
+                   : 0;
     return judge->landings == NULL || tc_ever_calls(judge->habits, item->function, TC_RETURNS)
                ? SURVIVAL
                : 0;

@@ -17,6 +17,10 @@ struct tc_habits {
 
 enum { TC_LAST_CALLEES = 1 << 13 };
 
+static inline size_t tc_habit_bytes(struct tc_habits habits) {
+    return (size_t)1 << habits.bits >> 3;
+}
+
 TC_INLINE uint32_t *tc_last_callee(struct tc_habits habits, uint32_t function) {
     return &habits.last_callees[function % TC_LAST_CALLEES];
 }

@@ -6,7 +6,7 @@
 #include "replay/stack.h"
 
 enum {
-    UNWINDER_NS = 300,         /* the least that it takes */
+    UNWINDER_NS = 200,         /* the least that it takes */
     SHEDDING_PERIOD = 1 << 12, /* in events */
     HELD_ITEMS = 1 << 14,
     SHED_FRAMES = 1 << 14,
@@ -228,7 +228,7 @@ static enum tc_status draw(struct drawing *self, struct tc_part *part, struct tc
 static enum tc_status draw_with(unsigned habit_bits, struct tc_outline *outline,
                                 struct tc_part *parts, struct tc_error *err) {
     *outline = (struct tc_outline){.habits.bits = habit_bits};
-    outline->habits.words = calloc((size_t)1 << outline->habits.bits >> 6, sizeof(uint64_t));
+    outline->habits.words = calloc(1, tc_habit_bytes(outline->habits));
     outline->habits.last_callees = calloc(TC_LAST_CALLEES, sizeof(uint32_t));
     if (outline->habits.words == NULL || outline->habits.last_callees == NULL)
         return TC_FAIL_NOMEM(err);

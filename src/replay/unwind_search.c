@@ -2,13 +2,13 @@
  * carried forward together, so later calls decide between earlier cuts. */
 #include "replay/unwind_search.h"
 
-#include "replay/unwind_costs.h"
+#include "replay/unwind_evidence.h"
 
 enum {
     STORIES = 12,
     CLEAR_LEAD = 30,
-    HOPELESS = 110,     /* a story this far behind the best is dropped */
-    REACH = 256,        /* the most frames that one cut ends */
+    HOPELESS = 110, /* a story this far behind the best is dropped */
+
     SETTLE_ITEMS = 512, /* after so many a clear lead wins, and after twice as many any lead */
     /* A trial ends after so many calls in doubt; one that samples, sooner with enough suspects. */
     TRIAL_ITEMS = 1 << 12,
@@ -100,7 +100,7 @@ static void offer_callers(struct search *self, struct story story, const struct 
         return;
     story.cost += tc_cut_cost(judge, top, item);
     for (const struct tc_story_frame *frame = top;
-         frame->depth > top->floor && top->depth - frame->depth < REACH;) {
+         frame->depth > top->floor && top->depth - frame->depth < TC_CUT_REACH;) {
         story.cost += costs.passing + tc_ending_cost(frame);
         if (story.cost > self->choices[0].story.cost + HOPELESS)
             break;
@@ -209,47 +209,19 @@ static enum tc_status advance_stories(struct search *self, const struct tc_item 
     return TC_OK;
 }
 
-/* A recursion that is open to the end has not returned either, and takes paths that no clean call
- * took. It may pause too: at a new page of its stack, in a system call, or to sleep.
- * docs/unwinding.md has the table that these weights give. */
-static uint32_t weigh_cut(const struct search *self, const struct cut *cut) {
-    enum { AT_PAUSE = 32, AMID_SUCCESSES = 4, LEAST_SLEEP_TICKS = 50000 };
-    const struct tc_story_frame *top = frame_at(self, cut->top);
-    bool recurses = false;
-    bool follows_success = false;
-    /* The ended frames whose functions have returned elsewhere; the others, but for the innermost.
-     */
-    uint32_t returners = 0;
-    uint32_t strangers = 0;
-    for (const struct tc_story_frame *frame = top;
-         frame->depth > 0 && top->depth - frame->depth < REACH;
-         frame = frame_at(self, frame->caller)) {
-        recurses |= frame != top && frame->function == top->function;
-        if (frame->depth <= cut->depth)
-            continue;
-        const bool returns = tc_ever_calls(self->judge.habits, frame->function, TC_RETURNS);
-        returners += returns;
-        strangers += !returns && frame != top;
-        follows_success = frame->follows_success;
-    }
-    const bool amid_successes = returners > 1 && strangers == 0 && follows_success;
-    if (self->plan.landings == NULL)
-        return amid_successes ? AMID_SUCCESSES : 0;
-    if (!tc_is_pause(&self->judge, &cut->item) || (recurses && returners == 0))
-        return 0;
-    if (cut->item.pause < LEAST_SLEEP_TICKS)
-        return AT_PAUSE;
-    return amid_successes ? AMID_SUCCESSES : 1;
-}
-
 static enum tc_status make_cut(struct search *self, const struct cut *cut, struct tc_error *err) {
     const struct tc_story_frame *frame = frame_at(self, cut->top);
     const bool is_inferred = cut->item.kind != TC_ITEM_CLOSES;
-    self->findings.cuts++;
-    self->findings.cuts_near_pauses += cut->is_near_pause;
+    self->findings.cuts += is_inferred;
+    self->findings.cuts_near_pauses += is_inferred && cut->is_near_pause;
     self->findings.unproven_cuts += !frame->is_proven;
-    if (self->plan.exits != NULL && frame->floor == 0)
-        self->findings.evidence += weigh_cut(self, cut);
+
+    if (self->plan.exits == NULL || frame->floor == 0) {
+        const struct tc_evidence evidence =
+            tc_weigh_cut(&self->judge, self->frames.items, frame, cut->depth, &cut->item);
+        self->findings.failed_tries += evidence.ends_failed_try;
+        self->findings.evidence += evidence.weight;
+    }
     for (; self->plan.exits != NULL && frame->depth > cut->depth;
          frame = frame_at(self, frame->caller)) {
         const struct tc_missing_exit exit = {cut->item.event, frame->function,
@@ -330,7 +302,7 @@ static enum tc_status sample(struct search *self, const struct tc_item *item,
         for (const struct tc_story_frame *frame = top;; frame = frame_at(self, frame->caller)) {
             TC_TRY(TC_PUSH(&self->thrown, *frame, err));
             TC_TRY(tc_landings_add_site(self->plan.landings, tc_site_of(frame), err));
-            if (frame->depth == frame->floor || self->thrown.count > REACH)
+            if (frame->depth == frame->floor || self->thrown.count > TC_CUT_REACH)
                 break;
         }
     }
@@ -364,6 +336,8 @@ static enum tc_status take_item(struct search *self, const struct tc_item *item,
     const struct tc_story_frame *top = frame_at(self, self->stories[0].top);
     self->doubtful_items += top->depth > top->floor;
     self->unsettled_items++;
+    if (self->doubtful_items <= TRIAL_ITEMS)
+        self->findings.pile += top->depth - top->floor;
     TC_TRY(advance_stories(self, item, err));
     return is_due_to_settle(self) ? settle(self, err) : TC_OK;
 }

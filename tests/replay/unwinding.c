@@ -100,6 +100,25 @@ Test(unwinding, most_calls_may_jump) {
             "#1 1\n#1;#2 801\n#1;#2;#3 801\n");
 }
 
+/* As when a message is printed before a longjmp. */
+Test(unwinding, only_some_jumps_may_pause) {
+    const char *const tries[][3] = {{"+2 +3 -3 -2 ", "+2 +3 ", "#1;#2 4000\n#1;#2;#3 4000\n"},
+                                    {"+2 -2 ", "+2 ", "#1;#2 4000\n"}};
+    for (size_t i = 0; i < TC_COUNT(tries); i++) {
+        const char *round = text("+4 -4 %s +4 -4 %s", tries[i][0], tries[i][1]);
+        const char *rounds = text("%s %s", repeated(text("%s _ ", round), 3), round);
+        EXPECT_TEXT(folded_counts(basic(timed(text("+1 %s -1", repeated(rounds, 500))))),
+                    text("#1 1\n%s#1;#4 4000\n", tries[i][2]));
+    }
+}
+
+Test(unwinding, the_catcher_may_call_a_recursion_that_has_no_cleanups) {
+    const char *success = "+2 +2 -2 +2 -2 -2 ";
+    const char *rounds = text("+2 +2 +3 _ %s", repeated(success, 9));
+    EXPECT_TEXT(folded_counts(basic(timed(text("+1 %s -1", repeated(rounds, 300))))),
+                "#1 1\n#1;#2 3000\n#1;#2;#2 5700\n#1;#2;#2;#3 300\n");
+}
+
 Test(unwinding, both_sides_of_a_gap_are_mended) {
     const char *half = server(1000, "_");
     const char *log = basic(timed(text("+1 %s %s _ +1 %s -1", half, repeated("? ", 1024), half)));
