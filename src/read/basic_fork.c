@@ -12,126 +12,21 @@
  * of a later time. That has no restart. Its first copy follows the last one's, and is found by
  * time.
  */
-#include "read/basic_runs.h"
+#include "read/basic_copies.h"
 
 enum {
     RECORD = TC_BASIC_RECORD_BYTES,
     COMPARE_BYTES = 128 * RECORD,
-    FILTER_BITS = 16,
     MAX_TRIES = 1024, /* copies tried for one restart */
     MAX_STRETCH_TRIES = 64,
-    NO_COPY = 0,
-};
-
-struct range {
-    uint64_t start, end;
-};
-
-/* A record that equals the one at some restart. */
-struct copy {
-    uint64_t offset;
-    size_t later; /* 1 + index of the next copy of the same record, or NO_COPY */
-    size_t stretch;
-    uint64_t grown; /* of a record's first copy: the latest repeat that ran on into new records */
-};
-
-/* At most a buffer's worth of one segment. */
-struct stretch {
-    struct range bytes;
-    uint64_t thread, latest_ticks;
 };
 
 struct repeats {
     struct tc_log *log;
+    struct tc_copies *copies;
     struct tc_window window;
-    struct tc_table first_copies; /* by a record's bytes, in the form of `later` */
-    TC_VECTOR(struct copy) copies;
-    TC_VECTOR(struct stretch) stretches; /* of each parent in turn, in file order */
-    TC_VECTOR(struct range) dropped;     /* in file order */
-    bool *is_parent;                     /* by thread number */
-    bool filter[1 << FILTER_BITS];       /* spares most records a look in the table */
+    TC_VECTOR(struct tc_byte_range) dropped; /* in file order */
 };
-
-static bool belongs_to(struct tc_basic_record record, uint64_t thread) {
-    return record.type != TC_BASIC_DAMAGED && record.thread == thread;
-}
-
-static size_t filter_slot(const uint8_t *bytes) {
-    return (size_t)(tc_scatter(tc_load64(bytes + 8, false)) >> (64 - FILTER_BITS));
-}
-
-struct record {
-    uint8_t bytes[RECORD];
-    struct tc_basic_record parsed;
-};
-
-static enum tc_status read_record(const struct repeats *self, uint64_t offset,
-                                  struct record *record, struct tc_error *err) {
-    TC_TRY(tc_input_read(&self->log->input, offset, record->bytes, RECORD, err));
-    record->parsed = tc_basic_parse(&self->log->header, record->bytes);
-    return TC_OK;
-}
-
-static enum tc_status note_restart(struct repeats *self, uint64_t offset, struct tc_error *err) {
-    struct record record;
-    struct tc_entry *entry;
-    struct tc_log_thread *parent;
-    TC_TRY(read_record(self, offset, &record, err));
-    TC_TRY(tc_table_intern(&self->first_copies, record.bytes, RECORD, NO_COPY, &entry, err));
-    self->filter[filter_slot(record.bytes)] = true;
-    TC_TRY(tc_log_thread(self->log, tc_basic_thread_id(record.parsed.thread), &parent, err));
-    self->is_parent[parent - self->log->threads.items] = true;
-    return TC_OK;
-}
-
-static enum tc_status scan_stretch(struct repeats *self, struct stretch stretch,
-                                   struct tc_error *err) {
-    for (uint64_t offset = stretch.bytes.start; offset < stretch.bytes.end; offset += RECORD) {
-        TC_TRY(tc_window_want(&self->window, RECORD, err));
-        const uint8_t *bytes = self->window.next;
-        self->window.next += RECORD;
-        const struct tc_basic_record record = tc_basic_parse(&self->log->header, bytes);
-        if (!belongs_to(record, stretch.thread))
-            continue;
-        if (record.type == TC_BASIC_FUNCTION)
-            stretch.latest_ticks = tc_max(stretch.latest_ticks, record.event.ticks);
-        if (self->filter[filter_slot(bytes)] &&
-            tc_table_find(&self->first_copies, bytes, RECORD) != NULL)
-            TC_TRY(TC_PUSH(&self->copies,
-                           ((struct copy){.offset = offset, .stretch = self->stretches.count}),
-                           err));
-    }
-    return TC_PUSH(&self->stretches, stretch, err);
-}
-
-static enum tc_status find_copies(struct repeats *self, uint64_t thread,
-                                  const struct tc_segment *segment, struct tc_error *err) {
-    const uint64_t end = segment->offset + segment->size;
-    tc_window_seek(&self->window, &self->log->input, segment->offset, segment->size);
-    for (uint64_t start = segment->offset; start < end; start += TC_FLUSH_BYTES) {
-        const struct range bytes = {start, tc_min(start + TC_FLUSH_BYTES, end)};
-        TC_TRY(scan_stretch(self, (struct stretch){.bytes = bytes, .thread = thread}, err));
-    }
-    return TC_OK;
-}
-
-/* The list of a record's copies, or NULL if the file has changed. */
-static struct tc_entry *copies_of(const struct repeats *self, const struct record *record) {
-    return tc_table_find(&self->first_copies, record->bytes, RECORD);
-}
-
-static enum tc_status link_copies(struct repeats *self, struct tc_error *err) {
-    for (size_t i = self->copies.count; i-- > 0;) {
-        struct record record;
-        TC_TRY(read_record(self, self->copies.items[i].offset, &record, err));
-        struct tc_entry *first = copies_of(self, &record);
-        if (first != NULL) {
-            self->copies.items[i].later = first->value;
-            first->value = i + 1;
-        }
-    }
-    return TC_OK;
-}
 
 /* The index of the first dropped range that ends after `offset`. */
 static size_t first_dropped_after(const struct repeats *self, uint64_t offset) {
@@ -167,7 +62,7 @@ static enum tc_status match(const struct repeats *self, uint64_t earlier, uint64
         thread = *size == start ? tc_basic_parse(&self->log->header, a).thread : thread;
         for (size_t at = 0; at < count; at += RECORD, *size += RECORD)
             if (memcmp(a + at, b + at, RECORD) != 0 ||
-                !belongs_to(tc_basic_parse(&self->log->header, a + at), thread))
+                !tc_basic_belongs_to(tc_basic_parse(&self->log->header, a + at), thread))
                 return TC_OK;
     }
     return TC_OK;
@@ -186,7 +81,7 @@ static enum tc_status is_seam(const struct repeats *self, uint64_t offset, bool 
 /* The search for what the log repeats from one record on. */
 struct search {
     struct tc_restart at;
-    struct record record;
+    struct tc_raw_record record;
     uint64_t longest; /* in bytes */
     int tries;
     size_t stretch; /* of the record's first copy */
@@ -221,24 +116,24 @@ static enum tc_status try_copy(const struct repeats *self, struct search *search
 
 /* Each child adds a copy, but they are all beginnings of one buffer. So those that were dropped
  * leave the list, and the one that grew last stands for them. */
-static enum tc_status search_copies(struct repeats *self, struct search *search, struct copy *first,
-                                    struct tc_error *err) {
-    for (struct copy *copy = first; may_try(search, copy->offset);
-         copy = &self->copies.items[copy->later - 1]) {
+static enum tc_status search_copies(struct repeats *self, struct search *search,
+                                    struct tc_copy *first, struct tc_error *err) {
+    struct tc_copy *list = self->copies->list.items;
+    for (struct tc_copy *copy = first; may_try(search, copy->offset);
+         copy = &list[copy->later - 1]) {
         if (search->longest == 0)
             search->stretch = copy->stretch;
         TC_TRY(try_copy(self, search, copy->offset, err));
-        while (copy->later != NO_COPY &&
-               is_dropped(self, self->copies.items[copy->later - 1].offset))
-            copy->later = self->copies.items[copy->later - 1].later;
-        if (copy->later == NO_COPY)
+        while (copy->later != TC_NO_COPY && is_dropped(self, list[copy->later - 1].offset))
+            copy->later = list[copy->later - 1].later;
+        if (copy->later == TC_NO_COPY)
             break;
     }
     return first->grown != 0 ? try_copy(self, search, first->grown, err) : TC_OK;
 }
 
 static enum tc_status search_stretch(struct repeats *self, struct search *search,
-                                     struct range bytes, struct tc_error *err) {
+                                     struct tc_byte_range bytes, struct tc_error *err) {
     struct tc_window *window = &self->window;
     tc_window_seek(window, &self->log->input, bytes.start, bytes.end - bytes.start);
     for (uint64_t offset = bytes.start; offset < bytes.end && may_try(search, offset);
@@ -255,8 +150,8 @@ static enum tc_status search_stretch(struct repeats *self, struct search *search
 static enum tc_status search_by_time(struct repeats *self, struct search *search,
                                      struct tc_error *err) {
     const struct tc_basic_record *record = &search->record.parsed;
-    for (int tries = 0; search->stretch < self->stretches.count; search->stretch++) {
-        const struct stretch *stretch = &self->stretches.items[search->stretch];
+    for (int tries = 0; search->stretch < self->copies->stretches.count; search->stretch++) {
+        const struct tc_stretch *stretch = &self->copies->stretches.items[search->stretch];
         if (stretch->thread != record->thread || !may_try(search, stretch->bytes.start))
             break;
         if (stretch->latest_ticks < record->event.ticks)
@@ -271,7 +166,7 @@ static enum tc_status search_by_time(struct repeats *self, struct search *search
 /* Moves the search to the end of all that is dropped. */
 static enum tc_status drop_found(struct repeats *self, struct search *search,
                                  struct tc_error *err) {
-    const struct range found = {search->at.offset, search->at.offset + search->longest};
+    const struct tc_byte_range found = {search->at.offset, search->at.offset + search->longest};
     const uint64_t end =
         self->dropped.count > 0 ? self->dropped.items[self->dropped.count - 1].end : 0;
     self->log->repairs.counts[TC_REPAIR_REPEAT] += found.start >= end;
@@ -288,19 +183,18 @@ static enum tc_status drop_found(struct repeats *self, struct search *search,
 static enum tc_status drop_chain(struct repeats *self, struct tc_restart restart, uint64_t end,
                                  struct tc_error *err) {
     struct search search = {.at = restart};
-    TC_TRY(read_record(self, restart.offset, &search.record, err));
-    const struct tc_entry *list = copies_of(self, &search.record);
-    if (list == NULL || list->value == NO_COPY)
+    TC_TRY(tc_raw_record_read(self->log, restart.offset, &search.record, err));
+    struct tc_copy *first = tc_copies_first(self->copies, &search.record);
+    if (first == NULL)
         return TC_OK;
-    struct copy *first = &self->copies.items[list->value - 1];
     const uint64_t thread = search.record.parsed.thread;
     TC_TRY(search_copies(self, &search, first, err));
     while (search.longest > 0) {
         TC_TRY(drop_found(self, &search, err));
         if (search.at.offset + RECORD > self->log->input.size)
             break;
-        TC_TRY(read_record(self, search.at.offset, &search.record, err));
-        if (!belongs_to(search.record.parsed, thread))
+        TC_TRY(tc_raw_record_read(self->log, search.at.offset, &search.record, err));
+        if (!tc_basic_belongs_to(search.record.parsed, thread))
             break;
         if (search.record.parsed.type != TC_BASIC_FUNCTION || !is_early(&search))
             first->grown = restart.offset;
@@ -314,8 +208,8 @@ static enum tc_status keep_rest(const struct repeats *self, struct tc_log_thread
                                 struct tc_segment segment, struct tc_error *err) {
     const uint64_t end = segment.offset + segment.size;
     for (size_t i = first_dropped_after(self, segment.offset); segment.offset < end; i++) {
-        const struct range drop =
-            i < self->dropped.count ? self->dropped.items[i] : (struct range){end, end};
+        const struct tc_byte_range drop =
+            i < self->dropped.count ? self->dropped.items[i] : (struct tc_byte_range){end, end};
         if (drop.start > segment.offset) {
             segment.size = (uint32_t)(tc_min(drop.start, end) - segment.offset);
             TC_TRY(TC_PUSH(&thread->segments, segment, err));
@@ -341,19 +235,10 @@ static enum tc_status drop_repeats(struct repeats *self, const struct tc_restart
                                    size_t count, struct tc_error *err) {
     struct tc_log *log = self->log;
     for (size_t i = 0; i < count; i++)
-        TC_TRY(note_restart(self, restarts[i].offset, err));
-    for (size_t i = 0; i < log->threads.count; i++) {
-        const struct tc_log_thread *thread = &log->threads.items[i];
-        for (size_t j = 0; self->is_parent[i] && j < thread->segments.count; j++)
-            TC_TRY(find_copies(self, tc_basic_thread_key(thread->id), &thread->segments.items[j],
-                               err));
-    }
-    TC_TRY(link_copies(self, err));
-    for (size_t i = 0; i < count; i++)
         TC_TRY(drop_chain(self, restarts[i],
                           i + 1 < count ? restarts[i + 1].offset : log->input.size, err));
     for (size_t i = 0; i < log->threads.count; i++)
-        if (self->is_parent[i])
+        if (self->copies->is_parent[i])
             TC_TRY(cut_out_repeats(self, &log->threads.items[i], err));
     return TC_OK;
 }
@@ -362,20 +247,12 @@ enum tc_status tc_basic_drop_forked_repeats(struct tc_log *log, const struct tc_
                                             size_t count, struct tc_error *err) {
     if (count == 0)
         return TC_OK;
-    struct repeats *self = calloc(1, sizeof *self);
-    if (self == NULL)
-        return TC_FAIL_NOMEM(err);
-    self->log = log;
-    /* Room for a new thread at each restart, which only a log that changes under us can bring. */
-    self->is_parent = calloc(log->threads.count + count, sizeof *self->is_parent);
-    const enum tc_status status =
-        self->is_parent == NULL ? TC_FAIL_NOMEM(err) : drop_repeats(self, restarts, count, err);
-    tc_window_deinit(&self->window);
-    tc_table_deinit(&self->first_copies);
-    free(self->copies.items);
-    free(self->stretches.items);
-    free(self->dropped.items);
-    free(self->is_parent);
-    free(self);
+    struct repeats self = {.log = log};
+    enum tc_status status = tc_copies_find(log, restarts, count, &self.copies, err);
+    if (status == TC_OK)
+        status = drop_repeats(&self, restarts, count, err);
+    tc_copies_destroy(self.copies);
+    tc_window_deinit(&self.window);
+    free(self.dropped.items);
     return status;
 }

@@ -120,7 +120,8 @@ test('two runs line up on one timeline', () => {
 });
 
 test('an older log stays until a new one is whole', () => {
-  assert.equal(sh(`mkdir kept; echo old >kept/log; ! trieconv record -o kept/log -- ./absent
-                   ! trieconv record -o kept/new -- ./absent; ls kept; cat kept/log`), 'log\nold\n');
+  assert.equal(sh(`mkdir kept; echo old >kept/log; for name in log new; do
+                     trieconv record -o kept/$name -- ./absent || echo failed
+                   done; ls kept; cat kept/log`), 'failed\nfailed\nlog\nold\n');
   assert.match(sh('trieconv record -o kept/log -- true; ls kept; trieconv info kept/log'), /^log\nkept.log\n.*packed/);
 });
