@@ -19,7 +19,7 @@ enum {
 struct scan {
     uint64_t end;    /* of the whole records */
     uint32_t stride; /* 0 unless it skims */
-    bool has_many_forks;
+    bool has_fine_clock, has_many_forks;
 };
 
 struct index {
@@ -44,15 +44,21 @@ static void take_damage(struct index *index, const struct tc_run *run) {
     index->damage_bytes += run->size;
 }
 
-/* On a fine clock, a record at its thread's latest time can only be a copy of the latest record. */
+/* On a fine clock, a record at the time of its thread's latest, or of the one just before it, can
+ * only be a copy of that. */
 static enum tc_status check_clock(struct index *index, const struct tc_log_thread *thread,
                                   const struct tc_run *run, struct tc_error *err) {
     const struct tc_log *log = index->log;
+    const bool ties_previous = index->previous.kind == TC_RUN_OF_RECORDS &&
+                               index->previous.thread == run->thread &&
+                               index->previous.last_ticks == run->first_ticks;
     if (log->least_step == 0 || run->starts_with_argument ||
-        run->first_ticks != thread->latest_ticks_seen)
+        (!ties_previous && run->first_ticks != thread->latest_ticks_seen))
         return TC_OK;
+    const uint64_t tied =
+        ties_previous ? run->offset - TC_BASIC_RECORD_BYTES : thread->latest_offset;
     uint8_t records[2][TC_BASIC_RECORD_BYTES];
-    TC_TRY(tc_input_read(&log->input, thread->latest_offset, records[0], sizeof *records, err));
+    TC_TRY(tc_input_read(&log->input, tied, records[0], sizeof *records, err));
     TC_TRY(tc_input_read(&log->input, run->offset, records[1], sizeof *records, err));
     index->is_coarse = memcmp(records[0], records[1], sizeof *records) != 0;
     return !index->is_coarse ? TC_OK : TC_FAIL(err, TC_MALFORMED, "the clock is coarse");
@@ -194,8 +200,7 @@ static enum tc_status scan_once(struct tc_log *log, const struct tc_work *work, 
     const bool missed_forks =
         status == TC_OK && has_enough_restarts(&index) && log->repairs.counts[TC_REPAIR_REPEAT] > 0;
     scan->has_many_forks |= missed_forks;
-    if (index.is_coarse)
-        log->least_step = 0;
+    scan->has_fine_clock &= !index.is_coarse;
     *must_start_over = index.is_coarse || missed_forks;
     return status;
 }
@@ -206,6 +211,7 @@ static enum tc_status scan_log(struct tc_log *log, const struct tc_work *work, s
     bool must_start_over;
     do {
         tc_log_forget_index(log);
+        log->least_step = scan.has_fine_clock;
         status = scan_once(log, work, &scan, &must_start_over, err);
     } while (must_start_over);
     return status;
@@ -217,18 +223,20 @@ enum tc_status tc_basic_index(struct tc_log *log, const struct tc_work *work,
     const uint64_t end = log->input.size - log->input.size % TC_BASIC_RECORD_BYTES;
     bool has_fine_clock;
     TC_TRY(tc_scanner_has_fine_clock(log, end, &has_fine_clock, err));
-    log->least_step = has_fine_clock;
+
     if (work->may_skim && end > LEAST_SKIMMED_BYTES) {
         uint32_t stride;
         TC_TRY(tc_scanner_choose_stride(log, end, &stride, err));
-        const enum tc_status status =
-            scan_log(log, work, (struct scan){.end = end, .stride = stride}, err);
+        const enum tc_status status = scan_log(
+            log, work,
+            (struct scan){.end = end, .stride = stride, .has_fine_clock = has_fine_clock}, err);
         if (status != TC_OK && status != TC_MALFORMED)
             return status;
         log->is_skimmed = status == TC_OK;
     }
     if (!log->is_skimmed)
-        TC_TRY(scan_log(log, work, (struct scan){.end = end}, err));
+        TC_TRY(
+            scan_log(log, work, (struct scan){.end = end, .has_fine_clock = has_fine_clock}, err));
     if (end < log->input.size)
         tc_repairs_note(&log->repairs, TC_REPAIR_CUT_SHORT, end);
     return TC_OK;

@@ -135,6 +135,14 @@ Test(damage, a_clock_may_show_late_that_it_is_coarse) {
     EXPECT_TEXT(folded_counts(basic(text_of(script))), "#1 1\n#1;#1 1\n#2 1001\n");
 }
 
+Test(damage, a_coarse_clock_may_show_only_after_a_step_back) {
+    struct tc_output *script = new_buffer();
+    for (uint64_t ticks = 5000000000; ticks < 5000002000; ticks += 2)
+        tc_output_format(script, "+2@%" PRIu64 " -2@%" PRIu64 " ", ticks, ticks + 1);
+    tc_output_string(script, repeated("+1@5000001990 -1@5000001990 ", 50));
+    EXPECT_PART(folded_counts(basic(text_of(script))), "#1 50\n");
+}
+
 Test(damage, a_log_appended_to_itself_is_no_fork) {
     const char *log = basic("+1@0 -1@5");
     EXPECT_TEXT(output_of("cat %s %s | trieconv stack --weight count", log, log),
