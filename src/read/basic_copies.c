@@ -38,10 +38,13 @@ static enum tc_status scan_stretch(struct tc_copies *self, struct tc_stretch str
             continue;
         if (record.type == TC_BASIC_FUNCTION)
             stretch.latest_ticks = tc_max(stretch.latest_ticks, record.event.ticks);
-        if (self->filter[filter_slot(bytes)] && tc_table_find(&self->firsts, bytes, RECORD) != NULL)
-            TC_TRY(TC_PUSH(&self->list,
-                           ((struct tc_copy){.offset = offset, .stretch = self->stretches.count}),
-                           err));
+        struct tc_entry *first =
+            self->filter[filter_slot(bytes)] ? tc_table_find(&self->firsts, bytes, RECORD) : NULL;
+        if (first == NULL)
+            continue;
+        const struct tc_copy copy = {
+            .offset = offset, .first = first, .stretch = self->stretches.count};
+        TC_TRY(TC_PUSH(&self->list, copy, err));
     }
     return TC_PUSH(&self->stretches, stretch, err);
 }
@@ -57,17 +60,12 @@ static enum tc_status scan_segment(struct tc_copies *self, uint64_t thread,
     return TC_OK;
 }
 
-static enum tc_status link_copies(struct tc_copies *self, struct tc_error *err) {
+static void link_copies(struct tc_copies *self) {
     for (size_t i = self->list.count; i-- > 0;) {
-        struct tc_raw_record record;
-        TC_TRY(tc_raw_record_read(self->log, self->list.items[i].offset, &record, err));
-        struct tc_entry *first = tc_table_find(&self->firsts, record.bytes, RECORD);
-        if (first != NULL) {
-            self->list.items[i].later = first->value;
-            first->value = i + 1;
-        }
+        struct tc_copy *copy = &self->list.items[i];
+        copy->later = copy->first->value;
+        copy->first->value = i + 1;
     }
-    return TC_OK;
 }
 
 enum tc_status tc_copies_find(struct tc_log *log, const struct tc_restart *restarts, size_t count,
@@ -88,7 +86,8 @@ enum tc_status tc_copies_find(struct tc_log *log, const struct tc_restart *resta
             TC_TRY(scan_segment(self, tc_basic_thread_key(thread->id), &thread->segments.items[j],
                                 err));
     }
-    return link_copies(self, err);
+    link_copies(self);
+    return TC_OK;
 }
 
 void tc_copies_destroy(struct tc_copies *copies) {

@@ -13,7 +13,8 @@ struct tc_byte_range {
 /* A record that equals the one at some restart. */
 struct tc_copy {
     uint64_t offset;
-    size_t later; /* 1 + index of the next copy of the same record, or TC_NO_COPY */
+    struct tc_entry *first; /* its record's entry in `firsts` */
+    size_t later;           /* 1 + index of the next copy of the same record, or TC_NO_COPY */
     size_t stretch;
     uint64_t grown; /* of a record's first copy: the latest repeat that ran on into new records */
 };

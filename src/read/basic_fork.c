@@ -24,7 +24,6 @@ enum {
 struct repeats {
     struct tc_log *log;
     struct tc_copies *copies;
-    struct tc_window window;
     TC_VECTOR(struct tc_byte_range) dropped; /* in file order */
 };
 
@@ -134,7 +133,7 @@ static enum tc_status search_copies(struct repeats *self, struct search *search,
 
 static enum tc_status search_stretch(struct repeats *self, struct search *search,
                                      struct tc_byte_range bytes, struct tc_error *err) {
-    struct tc_window *window = &self->window;
+    struct tc_window *window = &self->copies->window;
     tc_window_seek(window, &self->log->input, bytes.start, bytes.end - bytes.start);
     for (uint64_t offset = bytes.start; offset < bytes.end && may_try(search, offset);
          offset += RECORD) {
@@ -252,7 +251,6 @@ enum tc_status tc_basic_drop_forked_repeats(struct tc_log *log, const struct tc_
     if (status == TC_OK)
         status = drop_repeats(&self, restarts, count, err);
     tc_copies_destroy(self.copies);
-    tc_window_deinit(&self.window);
     free(self.dropped.items);
     return status;
 }

@@ -221,22 +221,18 @@ enum tc_status tc_basic_index(struct tc_log *log, const struct tc_work *work,
                               struct tc_error *err) {
     TC_TRY(tc_xray_header_read(&log->input, TC_BASIC_VERSION, &log->header, err));
     const uint64_t end = log->input.size - log->input.size % TC_BASIC_RECORD_BYTES;
-    bool has_fine_clock;
-    TC_TRY(tc_scanner_has_fine_clock(log, end, &has_fine_clock, err));
-
+    struct scan full = {.end = end};
+    TC_TRY(tc_scanner_has_fine_clock(log, end, &full.has_fine_clock, err));
     if (work->may_skim && end > LEAST_SKIMMED_BYTES) {
-        uint32_t stride;
-        TC_TRY(tc_scanner_choose_stride(log, end, &stride, err));
-        const enum tc_status status = scan_log(
-            log, work,
-            (struct scan){.end = end, .stride = stride, .has_fine_clock = has_fine_clock}, err);
+        struct scan skim = full;
+        TC_TRY(tc_scanner_choose_stride(log, end, &skim.stride, err));
+        const enum tc_status status = scan_log(log, work, skim, err);
         if (status != TC_OK && status != TC_MALFORMED)
             return status;
         log->is_skimmed = status == TC_OK;
     }
     if (!log->is_skimmed)
-        TC_TRY(
-            scan_log(log, work, (struct scan){.end = end, .has_fine_clock = has_fine_clock}, err));
+        TC_TRY(scan_log(log, work, full, err));
     if (end < log->input.size)
         tc_repairs_note(&log->repairs, TC_REPAIR_CUT_SHORT, end);
     return TC_OK;

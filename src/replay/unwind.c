@@ -5,7 +5,6 @@ enum {
     /* Any snapshot has a few odd calls. Only a pattern that repeats stands in for proof. */
     LEAST_EVIDENCE = 512,
     LEAST_FAILED_TRIES = 8,
-
     MOST_PILE_RATIO = 8,
 };
 

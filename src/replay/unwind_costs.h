@@ -102,12 +102,12 @@ static inline uint32_t tc_call_cost(const struct tc_judge *judge,
     const bool again = (caller->callees & tc_callee_bit(callee)) != 0;
     if (again && caller->is_steady)
         return 0;
-    /* The first throw may come before the catcher has shown a whole round of its loop. */
-    if (again && caller->depth == caller->floor && tc_is_often_skipped(judge->habits, callee) &&
-        tc_ever_calls(judge->habits, caller->function, callee))
-        return 0;
-    if (tc_ever_calls(judge->habits, caller->function, callee))
+    if (tc_ever_calls(judge->habits, caller->function, callee)) {
+        /* The first throw may come before the catcher has shown a whole round of its loop. */
+        if (again && caller->depth == caller->floor && tc_is_often_skipped(judge->habits, callee))
+            return 0;
         return again ? tariff->out_of_order_again : tariff->out_of_order;
+    }
     if (caller->depth == caller->floor)
         return again ? tariff->unknown_again : tariff->new_at_floor;
     if (tc_ever_calls(judge->habits, caller->function, TC_RETURNS))

@@ -7,8 +7,7 @@
 enum {
     STORIES = 12,
     CLEAR_LEAD = 30,
-    HOPELESS = 110, /* a story this far behind the best is dropped */
-
+    HOPELESS = 110,     /* a story this far behind the best is dropped */
     SETTLE_ITEMS = 512, /* after so many a clear lead wins, and after twice as many any lead */
     /* A trial ends after so many calls in doubt; one that samples, sooner with enough suspects. */
     TRIAL_ITEMS = 1 << 12,
@@ -215,8 +214,7 @@ static enum tc_status make_cut(struct search *self, const struct cut *cut, struc
     self->findings.cuts += is_inferred;
     self->findings.cuts_near_pauses += is_inferred && cut->is_near_pause;
     self->findings.unproven_cuts += !frame->is_proven;
-
-    if (self->plan.exits == NULL || frame->floor == 0) {
+    if (self->plan.exits != NULL ? frame->floor == 0 : self->plan.landings == NULL) {
         const struct tc_evidence evidence =
             tc_weigh_cut(&self->judge, self->frames.items, frame, cut->depth, &cut->item);
         self->findings.failed_tries += evidence.ends_failed_try;

@@ -19,9 +19,9 @@ struct tc_findings {
     /* The frames with no exit that are open, summed over as many calls as a trial takes. */
     uint64_t pile;
     uint64_t cuts, cuts_near_pauses; /* but for those that rule 3 would make too */
-    uint64_t failed_tries;           /* cuts of a call whose last try succeeded; for a trial */
-    uint64_t unproven_cuts;          /* of frames that may have been open to the end */
-    uint64_t evidence; /* that the unproven ones are no deep recursion; not for a trial */
+    uint64_t failed_tries;  /* cuts of a call whose last try succeeded; for a trial by habits */
+    uint64_t unproven_cuts; /* of frames that may have been open to the end */
+    uint64_t evidence;      /* that the unproven ones are no deep recursion; not for a trial */
 };
 
 enum tc_status tc_unwind_search(const struct tc_search_plan *plan, struct tc_findings *findings,
