@@ -27,12 +27,12 @@ LIBRARIES := -ldw -lelf -liberty -lxxhash -lyajl -lyaml -lzstd -lz -lresolv -lm 
 sources = $(sort $(wildcard $(1)/*.c $(1)/*/*.c))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects,$(call sources,src))
-RECORDER_SOURCES := $(wildcard src/record/runtime/*.c)
+RECORDER_SOURCES := $(wildcard src/record/runtime/*.c) src/record/environment.c
 COMMAND_OBJECTS := $(call objects,$(call sources,tools/trieconv))
 TEST_OBJECTS := $(call objects,$(call sources,tests))
 RECORDER := $(BUILD)/libtrieconv-record.so
 EXAMPLES := $(patsubst docs/%.c,$(BUILD)/%,$(wildcard docs/examples/*.c))
-CHECKED := $(call sources,src) $(RECORDER_SOURCES) \
+CHECKED := $(sort $(call sources,src) $(RECORDER_SOURCES)) \
 	$(call sources,tools/trieconv) $(wildcard docs/examples/*.c) \
 	$(wildcard tools/*.c tools/bench/*.c tools/package/*.c) $(call sources,tests)
 FORMATTED = $(shell find include src tools tests docs fixtures -name node_modules -prune -o \
@@ -68,12 +68,15 @@ $(BUILD)/libtrieconv.a: $(LIBRARY_OBJECTS)
 $(BUILD)/$(SONAME): $(LIBRARY_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--exclude-libs,ALL $^ $(LIBRARIES) -o $@
 
-# It is loaded into other people's programs, so it needs only libc and is never sanitized.
-$(RECORDER): $(RECORDER_SOURCES) $(wildcard src/record/runtime/*.h) src/record/shared.h \
+# It is loaded into other people's programs, so it needs only libc and is never sanitized. Sleds
+# call it with all registers live: it must use no vector register, and no memcpy of the compiler's.
+RECORDER_FLAGS = -fno-sanitize=all -fno-lto -fno-stack-protector -fno-builtin -ftls-model=initial-exec \
+	$(if $(filter x86_64-% aarch64-%,$(shell $(CC) -dumpmachine)),-mgeneral-regs-only)
+$(RECORDER): $(RECORDER_SOURCES) $(wildcard src/record/*.h src/record/runtime/*.h) \
 		include/trieconv/record.h Makefile | $(AFTER_DEPS)
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) -Isrc $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -fno-sanitize=all -fPIC \
-		-fvisibility=hidden -pthread -shared -Wl,-z,now $(RECORDER_SOURCES) -o $@
+	$(CC) $(LANGUAGE) -Isrc $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(RECORDER_FLAGS) -fPIC \
+		-fvisibility=hidden -pthread -shared -Wl,-z,now,-z,initfirst,-z,nodelete $(RECORDER_SOURCES) -o $@
 
 $(BUILD)/trieconv: $(COMMAND_OBJECTS) $(BUILD)/libtrieconv.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@

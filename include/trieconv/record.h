@@ -25,6 +25,7 @@ static TC_UNSEEN void tc_send_mark(enum tc_mark mark, const char *name, const ch
     }
     if (address != 1)
         ((tc_mark_fn *)address)(mark, name, detail, value); // NOLINT(performance-no-int-to-ptr)
+    __asm__ volatile(""); /* as a tail call, the mark would come after its function's exit */
 }
 
 /* `detail` may be NULL. A scope ends at the latest with the instrumented function that began it. */

@@ -12,7 +12,7 @@ struct tc_trace;
 
 struct tc_map_file {
     uint32_t object;        /* 0 for the executable; 1 to 255 for -fxray-shared libraries */
-    const char *path;       /* ELF, Mach-O or YAML */
+    const char *path;       /* ELF, Mach-O or YAML; for a recording, `debug_path` alone will do */
     const char *debug_path; /* a stripped ELF file's debug file, or NULL */
 };
 

@@ -9,6 +9,7 @@ enum {
     TC_MAX_NODES = 1 << 26,         /* distinct stacks in one trie */
     TC_MAX_PAYLOAD_BYTES = 1 << 24, /* of one custom or typed event */
     TC_MAX_ARGUMENTS = 64,          /* of one call */
+    TC_MAX_OMISSIONS = 1 << 16,     /* entries of one log */
     TC_MAX_NAME_BYTES = 1 << 20,
     TC_MAX_VALUE_BYTES = 1 << 27, /* of one JSON or YAML value: room for a payload, escaped */
     /* A compressed input may grow to the first size, and past it to so many times its own. */

@@ -60,11 +60,11 @@ static size_t last_timed(const struct tc_batch *batch) {
 }
 
 /* Keeps the last event for the next batch, since its arguments may go on, and so that each of this
- * batch has a known successor. An instant's data cannot be kept. */
+ * batch has a known successor. An event's text cannot be kept. */
 static enum tc_status hold_last(struct tc_cursor *cursor, struct tc_batch *batch,
                                 struct tc_error *err) {
     const size_t kept = last_timed(batch);
-    if (kept == 0 || batch->events[kept].kind == TC_EVENT_INSTANT)
+    if (kept == 0 || tc_event_has_text(&batch->events[kept]))
         return TC_OK;
     for (size_t i = kept; i < batch->count; i++)
         TC_TRY(TC_PUSH(&cursor->held, batch->events[i], err));
@@ -93,7 +93,7 @@ static enum tc_status fill(struct tc_cursor *cursor, struct tc_batch *batch, siz
     if (batch->count == batch->limit && !has_ended(cursor))
         TC_TRY(hold_last(cursor, batch, err));
     tc_batch_seal(batch);
-    cursor->repairs.has_instants |= batch->instants.count > 0;
+    cursor->repairs.has_instants |= batch->has_instants;
     batch->last = has_ended(cursor);
     return TC_OK;
 }

@@ -16,7 +16,7 @@ enum tc_status tc_batch_clear(struct tc_batch *batch, size_t limit, struct tc_er
     batch->count = batch->segment_start = batch->instants.count = batch->payloads.count = 0;
     batch->limit = limit;
     batch->bytes = 0;
-    batch->gap = batch->has_sequel = false;
+    batch->gap = batch->has_sequel = batch->has_instants = false;
     return limit <= batch->capacity ? TC_OK
                                     : tc_vector_grow(&batch->events, &batch->capacity, limit,
                                                      sizeof *batch->events, err);
@@ -45,24 +45,32 @@ enum tc_status tc_batch_add_argument(struct tc_batch *batch, uint64_t value, str
     return TC_OK;
 }
 
-enum tc_status tc_batch_add_instant(struct tc_batch *batch, uint64_t ticks, uint16_t cpu,
-                                    struct tc_instant instant, struct tc_error *err) {
-    const uint32_t index = (uint32_t)batch->instants.count;
-    TC_TRY(TC_RESERVE(&batch->payloads, instant.size, err));
-    TC_TRY(TC_PUSH(&batch->instants, instant, err));
-    memcpy(batch->payloads.items + batch->payloads.count, instant.data, instant.size);
-    batch->payloads.count += instant.size;
-    tc_event_store(&batch->events[batch->count++], ticks, index, cpu, TC_EVENT_INSTANT);
+enum tc_status tc_batch_add_text(struct tc_batch *batch, struct tc_event event,
+                                 struct tc_instant text, struct tc_error *err) {
+    tc_event_set_text(&event, (uint32_t)batch->instants.count);
+    TC_TRY(TC_RESERVE(&batch->payloads, text.size + 1, err));
+    TC_TRY(TC_PUSH(&batch->instants, text, err));
+    *(char *)mempcpy(batch->payloads.items + batch->payloads.count, text.data, text.size) = '\0';
+    batch->payloads.count += text.size + 1;
+    batch->events[batch->count++] = event;
+    batch->has_instants |= event.kind == TC_EVENT_INSTANT;
     if (batch->payloads.count >= BATCH_PAYLOAD_BYTES)
         batch->limit = batch->count;
     return TC_OK;
+}
+
+enum tc_status tc_batch_add_instant(struct tc_batch *batch, uint64_t ticks, uint16_t cpu,
+                                    struct tc_instant instant, struct tc_error *err) {
+    struct tc_event event;
+    tc_event_store(&event, ticks, 0, cpu, TC_EVENT_INSTANT);
+    return tc_batch_add_text(batch, event, instant, err);
 }
 
 void tc_batch_seal(struct tc_batch *batch) {
     const char *data = batch->payloads.items;
     for (size_t i = 0; i < batch->instants.count; i++) {
         batch->instants.items[i].data = data;
-        data += batch->instants.items[i].size;
+        data += batch->instants.items[i].size + 1;
     }
 }
 

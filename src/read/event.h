@@ -16,9 +16,9 @@ enum tc_event_kind {
     TC_EVENT_ENTER_WITH_ARGUMENTS,
     TC_EVENT_ARGUMENT, /* follows its entry, in the same batch */
     TC_EVENT_INSTANT,
-    /* Exits that no batch holds, which the replay supplies by rule 3 and by rule 7. */
-    TC_EVENT_SKIPPED_EXIT,
-    TC_EVENT_INFERRED_EXIT,
+    TC_EVENT_SKIPPED_EXIT,      /* in no batch: the replay supplies it, by rule 3 */
+    TC_EVENT_INFERRED_EXIT,     /* its time is a guess: the recorder's, or that of rule 7 */
+    TC_EVENT_ENTER_WITH_DETAIL, /* see tc_event_text */
 };
 
 /* Laid out as the first half of a little-endian basic-mode record, which thus decodes by copying.
@@ -48,11 +48,42 @@ TC_INLINE void tc_event_store(struct tc_event *event, uint64_t ticks, uint32_t f
 }
 
 static inline uint16_t tc_event_cpu(const struct tc_event *event) {
-    return (uint16_t)(event->cpu_high << 8 | event->cpu_low);
+    return event->kind == TC_EVENT_ENTER_WITH_DETAIL
+               ? 0
+               : (uint16_t)(event->cpu_high << 8 | event->cpu_low);
 }
 
 static inline bool tc_event_is_exit(const struct tc_event *event) {
     return event->kind == TC_EVENT_EXIT || event->kind == TC_EVENT_TAIL_EXIT;
+}
+
+/* The kind that stands for the event in XRay's formats, which know of no guess and no detail. */
+static inline uint8_t tc_event_xray_kind(const struct tc_event *event) {
+    if (event->kind <= TC_EVENT_INSTANT)
+        return event->kind;
+    return event->kind == TC_EVENT_ENTER_WITH_DETAIL ? TC_EVENT_ENTER : TC_EVENT_EXIT;
+}
+
+static inline bool tc_event_has_text(const struct tc_event *event) {
+    return event->kind == TC_EVENT_INSTANT || event->kind == TC_EVENT_ENTER_WITH_DETAIL;
+}
+
+/* The index of an instant's data, or of an entry's detail, among the instants that go with the
+ * events. An entry has it in place of its cpu, so it is below 2^24. */
+static inline uint32_t tc_event_text(const struct tc_event *event) {
+    return event->kind == TC_EVENT_INSTANT
+               ? event->instant
+               : (uint32_t)event->position << 16 | (uint32_t)event->cpu_high << 8 | event->cpu_low;
+}
+
+static inline void tc_event_set_text(struct tc_event *event, uint32_t index) {
+    if (event->kind == TC_EVENT_INSTANT) {
+        event->instant = index;
+    } else {
+        event->position = (uint8_t)(index >> 16);
+        event->cpu_high = (uint8_t)(index >> 8);
+        event->cpu_low = (uint8_t)index;
+    }
 }
 
 enum { TC_BATCH_EVENTS = 4096, TC_FIRST_EVENTS = 3 };
@@ -78,8 +109,9 @@ struct tc_batch {
     /* The thread's next event, which alone can show that a leap in time at the end is damage. */
     bool has_sequel;
     struct tc_event sequel;
-    TC_VECTOR(struct tc_instant) instants;
-    TC_VECTOR(char) payloads; /* the instants' data, back to back */
+    bool has_instants;
+    TC_VECTOR(struct tc_instant) instants; /* details too */
+    TC_VECTOR(char) payloads;              /* their data, each followed by a NUL */
     struct tc_event *events;
     size_t capacity;
 };
@@ -94,6 +126,9 @@ enum tc_status tc_batch_add_argument(struct tc_batch *batch, uint64_t value, str
 /* Copies the instant's data. May lower the limit, to bound the batch's size. */
 enum tc_status tc_batch_add_instant(struct tc_batch *batch, uint64_t ticks, uint16_t cpu,
                                     struct tc_instant instant, struct tc_error *err);
+/* Likewise, for an event that has text. */
+enum tc_status tc_batch_add_text(struct tc_batch *batch, struct tc_event event,
+                                 struct tc_instant text, struct tc_error *err);
 /* Points the instants at their data, once nothing more is added. */
 void tc_batch_seal(struct tc_batch *batch);
 

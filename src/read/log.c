@@ -133,6 +133,9 @@ void tc_log_close(struct tc_log *log) {
     tc_log_forget_index(log);
     free(log->threads.items);
     tc_table_deinit(&log->own_names);
+    tc_table_deinit(&log->texts);
+    free(log->addresses.items);
+    free(log->omissions.items);
     tc_arena_deinit(&log->strings);
     tc_input_close(&log->input);
 }

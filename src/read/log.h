@@ -51,6 +51,24 @@ enum tc_naming {
     TC_NAMED_BY_LOG,   /* `own_names` leads from an id to such a number */
 };
 
+#define TC_NO_CALLS_ADVICE                                                                         \
+    "no instrumented function ran. Build the code to be recorded with -finstrument-functions "     \
+    "(gcc, clang), -fxray-instrument -fxray-instruction-threshold=1 (clang) or -Z "                \
+    "instrument-xray=always (Rust)"
+
+/* Something that the recorder knows it left out. */
+struct tc_omission {
+    uint64_t count;
+    const char *text; /* says what, how many and why */
+};
+
+/* Where a function is that the recorder found no symbol for. */
+struct tc_function_address {
+    uint32_t id;
+    uint64_t address;     /* as in its file */
+    const char *build_id; /* of that file; NULL once the function is named */
+};
+
 struct tc_log {
     const char *name; /* for messages */
     const struct tc_reader *reader;
@@ -59,6 +77,9 @@ struct tc_log {
     struct tc_store *store;
     enum tc_naming naming;
     struct tc_table own_names;
+    TC_VECTOR(struct tc_function_address) addresses;
+    TC_VECTOR(struct tc_omission) omissions;
+    struct tc_table texts; /* holds those of a packed log */
     struct tc_arena strings;
     uint64_t sync_ticks, sync_unix_ns; /* one moment on both clocks, if the log tells it */
     uint64_t least_step; /* of a basic log: 1 if its clock ticks between any two records, or 0 */

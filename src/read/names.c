@@ -23,6 +23,11 @@ uint32_t tc_scope_of(const struct tc_trace *trace, const struct tc_log *log) {
     return doubtful ? TC_SCOPE_DOUBTFUL_MAPS : TC_SCOPE_MAPS;
 }
 
+bool tc_scope_is_recording(const struct tc_trace *trace, uint32_t scope) {
+    return scope >= TC_SCOPE_FIRST_LOG &&
+           tc_log_is_recording(&trace->logs.items[scope - TC_SCOPE_FIRST_LOG]);
+}
+
 bool tc_id_is_in_doubt(const struct tc_trace *trace, struct tc_scoped_id id) {
     return id.scope == TC_SCOPE_DOUBTFUL_MAPS &&
            has_high_object(trace, tc_object_of(id.id) + FDR_OBJECTS, FDR_OBJECTS);

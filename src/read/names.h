@@ -18,6 +18,7 @@ struct tc_scoped_id {
 };
 
 uint32_t tc_scope_of(const struct tc_trace *trace, const struct tc_log *log);
+bool tc_scope_is_recording(const struct tc_trace *trace, uint32_t scope);
 
 bool tc_id_is_in_doubt(const struct tc_trace *trace, struct tc_scoped_id id);
 /* NULL if no map has the function. */

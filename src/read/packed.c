@@ -35,14 +35,22 @@ static enum tc_status create_block(struct tc_cursor *cursor, struct tc_error *er
     return block->zstd == NULL ? TC_FAIL_NOMEM(err) : TC_OK;
 }
 
-static enum tc_status load_symbols(struct block *block, bool *sound, struct tc_error *err) {
+static bool is_sound_symbol(const struct tc_log *log, uint64_t kind, uint64_t function) {
+    if (kind == TC_EVENT_ARGUMENT || kind == TC_EVENT_INSTANT)
+        return function <= UINT32_MAX;
+    const bool is_own_kind = kind == TC_EVENT_INFERRED_EXIT || kind == TC_EVENT_ENTER_WITH_DETAIL;
+    return function != 0 && function <= UINT32_MAX &&
+           (kind < TC_EVENT_ARGUMENT || (is_own_kind && tc_log_is_recording(log)));
+}
+
+static enum tc_status load_symbols(const struct tc_log *log, struct block *block, bool *sound,
+                                   struct tc_error *err) {
     struct tc_span span = tc_section_span(&block->columns[TC_COLUMN_SYMBOLS]);
     for (block->symbols.count = 0; tc_span_size(span) > 0 && *sound;) {
         const uint64_t kind = tc_span_varint(&span);
         const uint64_t cpu = tc_span_varint(&span);
         const uint64_t function = tc_span_varint(&span);
-        *sound = !span.failed && kind <= TC_EVENT_INSTANT &&
-                 (function != 0 || kind >= TC_EVENT_ARGUMENT) && function <= UINT32_MAX &&
+        *sound = !span.failed && is_sound_symbol(log, kind, function) &&
                  block->symbols.count <= UINT16_MAX;
         TC_TRY(TC_RESERVE(&block->symbols, 1, err));
         tc_event_store(&block->symbols.items[block->symbols.count++], 0, (uint32_t)function,
@@ -76,7 +84,7 @@ static enum tc_status load_block(struct tc_cursor *cursor, struct block *block, 
     cursor->ticks = header.first_ticks;
     *sound = !span.failed && block->columns[TC_COLUMN_HIGH_STEPS].bytes.count == block->count &&
              block->columns[TC_COLUMN_CODES].bytes.count == 2 * block->count;
-    return load_symbols(block, sound, err);
+    return load_symbols(cursor->log, block, sound, err);
 }
 
 /* Takes function events with short steps while nothing else comes. */
@@ -121,17 +129,15 @@ static enum tc_status decode_other(struct tc_cursor *cursor, struct block *block
     event.ticks = cursor->ticks;
     if (event.kind == TC_EVENT_ARGUMENT)
         return tc_batch_add_argument(batch, tc_span_varint(extras), err);
-    if (event.kind != TC_EVENT_INSTANT) {
+    if (!tc_event_has_text(&event)) {
         batch->events[batch->count++] = event;
         return TC_OK;
     }
-    const uint64_t type = tc_span_varint(extras);
+    const uint64_t type = event.kind == TC_EVENT_INSTANT ? tc_span_varint(extras) : 0;
     const struct tc_span data = tc_span_counted(extras);
     const struct tc_instant instant = {(const char *)data.next, tc_span_size(data), type > 0,
                                        (uint16_t)(type - (type > 0))};
-    return extras->failed
-               ? TC_OK
-               : tc_batch_add_instant(batch, event.ticks, tc_event_cpu(&event), instant, err);
+    return extras->failed ? TC_OK : tc_batch_add_text(batch, event, instant, err);
 }
 
 static enum tc_status decode(struct tc_cursor *cursor, struct tc_batch *batch,

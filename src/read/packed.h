@@ -11,7 +11,7 @@
 #define TC_CHUNK_MAGIC "\xc4\x8e\x1b\xf7"
 
 enum {
-    TC_PACKED_VERSION = 1,
+    TC_PACKED_VERSION = 2,
     TC_PACKED_HEADER_BYTES = 16,
     TC_CHUNK_HEADER_BYTES = 56,
     TC_CHUNK_CHECKED_BYTES = TC_CHUNK_HEADER_BYTES - 4,
@@ -27,9 +27,17 @@ enum tc_chunk_type {
     TC_CHUNK_FUNCTIONS,
     TC_CHUNK_EVENTS,
     TC_CHUNK_INDEX,
-    TC_CHUNK_END
+    TC_CHUNK_END,
+    TC_CHUNK_OMISSIONS,
+    TC_CHUNK_ADDRESSES,
+    TC_CHUNK_TYPES
 };
 enum { TC_CHUNK_AFTER_GAP = 1, TC_CHUNK_AFTER_BREAK = 2 };
+
+/* Whether a chunk of the type is one section of entries that say something of the log. */
+static inline bool tc_chunk_holds_facts(unsigned type) {
+    return type < TC_CHUNK_EVENTS || (type > TC_CHUNK_END && type < TC_CHUNK_TYPES);
+}
 
 /* The sections of a list of events, each compressed on its own. */
 enum tc_column {

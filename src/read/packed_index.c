@@ -10,7 +10,6 @@ struct reading {
     struct tc_window window;
     ZSTD_DCtx *zstd;
     struct tc_section section;
-    struct tc_table texts; /* each once, since a few bytes can decompress to millions of entries */
 };
 
 /* Sets `sound` and the section if the chunk's body is whole and right. */
@@ -27,12 +26,12 @@ static enum tc_status load_body(struct reading *self, uint64_t offset,
     return TC_OK;
 }
 
-/* The text is lent until the reading ends. */
+/* The log keeps each text once, since a few bytes can decompress to millions of entries. */
 static enum tc_status take_text(struct reading *self, struct tc_span *span, const char **text,
                                 struct tc_error *err) {
     const struct tc_span bytes = tc_span_counted(span);
     struct tc_entry *entry;
-    TC_TRY(tc_table_intern(&self->texts, bytes.next, tc_span_size(bytes), 0, &entry, err));
+    TC_TRY(tc_table_intern(&self->log->texts, bytes.next, tc_span_size(bytes), 0, &entry, err));
     *text = entry->key;
     return TC_OK;
 }
@@ -61,20 +60,6 @@ static enum tc_status take_thread(struct reading *self, struct tc_span *span,
     return take_text(self, span, &thread->process_name, err);
 }
 
-static enum tc_status keep_thread_names(struct tc_log *log, struct tc_error *err) {
-    for (size_t i = 0; i < log->threads.count; i++) {
-        struct tc_log_thread *thread = &log->threads.items[i];
-        if (thread->name == NULL)
-            continue;
-        thread->name = tc_arena_copy(&log->strings, thread->name, strlen(thread->name));
-        thread->process_name =
-            tc_arena_copy(&log->strings, thread->process_name, strlen(thread->process_name));
-        if (thread->name == NULL || thread->process_name == NULL)
-            return TC_FAIL_NOMEM(err);
-    }
-    return TC_OK;
-}
-
 static enum tc_status take_function(struct reading *self, struct tc_span *span,
                                     struct tc_error *err) {
     const uint32_t id = (uint32_t)tc_span_varint(span);
@@ -94,19 +79,53 @@ static enum tc_status take_function(struct reading *self, struct tc_span *span,
     return span->failed ? TC_OK : tc_log_name_function(self->log, id, &symbol, err);
 }
 
+static enum tc_status take_omission(struct reading *self, struct tc_span *span,
+                                    struct tc_error *err) {
+    struct tc_omission omission = {.count = tc_span_varint(span)};
+    TC_TRY(take_text(self, span, &omission.text, err));
+    span->failed |= omission.count == 0 || omission.count > UINT64_MAX / 2 / TC_MAX_OMISSIONS ||
+                    self->log->omissions.count == TC_MAX_OMISSIONS;
+    return span->failed ? TC_OK : TC_PUSH(&self->log->omissions, omission, err);
+}
+
+static enum tc_status take_address(struct reading *self, struct tc_span *span,
+                                   struct tc_error *err) {
+    struct tc_log *log = self->log;
+    struct tc_function_address place = {.id = (uint32_t)tc_span_varint(span)};
+    place.address = tc_span_varint(span);
+    TC_TRY(take_text(self, span, &place.build_id, err));
+    span->failed |=
+        log->addresses.count > 0 && place.id <= log->addresses.items[log->addresses.count - 1].id;
+    return span->failed ? TC_OK : TC_PUSH(&log->addresses, place, err);
+}
+
+static enum tc_status take_entry(struct reading *self, unsigned type, struct tc_span *span,
+                                 struct tc_error *err) {
+    switch (type) {
+    case TC_CHUNK_CLOCK:
+        take_clock(self->log, span);
+        return TC_OK;
+    case TC_CHUNK_THREADS:
+        return take_thread(self, span, err);
+    case TC_CHUNK_OMISSIONS:
+        return take_omission(self, span, err);
+    case TC_CHUNK_ADDRESSES:
+        return take_address(self, span, err);
+    default:
+        return take_function(self, span, err);
+    }
+}
+
 static enum tc_status take_facts(struct reading *self, uint64_t offset,
                                  const struct tc_chunk_header *header, struct tc_error *err) {
     bool sound;
     TC_TRY(load_body(self, offset, header, &sound, err));
     struct tc_span span =
         sound ? tc_section_span(&self->section) : (struct tc_span){.failed = true};
-    while (!span.failed && tc_span_size(span) > 0) {
-        if (header->type == TC_CHUNK_CLOCK)
-            take_clock(self->log, &span);
-        else
-            TC_TRY(header->type == TC_CHUNK_THREADS ? take_thread(self, &span, err)
-                                                    : take_function(self, &span, err));
-    }
+    if (sound && header->type == TC_CHUNK_OMISSIONS)
+        self->log->omissions.count = 0;
+    while (!span.failed && tc_span_size(span) > 0)
+        TC_TRY(take_entry(self, header->type, &span, err));
     if (span.failed)
         tc_repairs_note(&self->log->repairs, TC_REPAIR_DAMAGE, offset);
     return TC_OK;
@@ -115,13 +134,14 @@ static enum tc_status take_facts(struct reading *self, uint64_t offset,
 static enum tc_status take_chunk(struct reading *self, uint64_t offset,
                                  const struct tc_chunk_header *header, struct tc_error *err) {
     if (header->type != TC_CHUNK_EVENTS)
-        return header->type < TC_CHUNK_EVENTS ? take_facts(self, offset, header, err) : TC_OK;
+        return tc_chunk_holds_facts(header->type) ? take_facts(self, offset, header, err) : TC_OK;
     struct tc_log_thread *thread;
     TC_TRY(tc_log_thread(self->log, header->thread, &thread, err));
     const bool is_first = thread->segments.count == 0;
-    const bool after_loss = !is_first && (header->number != thread->next_block ||
-                                          (header->flags & TC_CHUNK_AFTER_GAP) != 0);
     const bool after_break = !is_first && (header->flags & TC_CHUNK_AFTER_BREAK) != 0;
+    const bool follows_on =
+        header->number == thread->next_block || (after_break && header->number == 0);
+    const bool after_loss = !is_first && (!follows_on || (header->flags & TC_CHUNK_AFTER_GAP) != 0);
     self->log->repairs.counts[TC_REPAIR_GAP] += after_loss;
     thread->first_ticks = is_first ? header->first_ticks : thread->first_ticks;
     thread->next_block = header->number + 1;
@@ -238,7 +258,7 @@ enum tc_status tc_packed_index(struct tc_log *log, const struct tc_work *work,
     uint8_t header[TC_PACKED_HEADER_BYTES];
     TC_TRY(tc_input_read_header(&log->input, header, sizeof header, err));
     const uint32_t version = tc_load32(header + 8, false);
-    if (version != TC_PACKED_VERSION)
+    if (version == 0 || version > TC_PACKED_VERSION)
         return TC_FAIL(err, TC_MALFORMED,
                        "byte 8: a packed log of version %" PRIu32
                        ", and this trieconv reads only up to %d; get a newer one",
@@ -250,11 +270,10 @@ enum tc_status tc_packed_index(struct tc_log *log, const struct tc_work *work,
     if (status == TC_OK)
         status = index.bytes.count > 0 ? follow_index(&reading, &index, err)
                                        : walk_chunks(&reading, err);
-    if (status == TC_OK)
-        status = keep_thread_names(log, err);
+    for (size_t i = 0; i < log->omissions.count; i++)
+        log->repairs.counts[TC_REPAIR_OMISSION] += log->omissions.items[i].count;
     free(index.bytes.items);
     free(reading.section.bytes.items);
-    tc_table_deinit(&reading.texts);
     tc_window_deinit(&reading.window);
     ZSTD_freeDCtx(reading.zstd);
     return status;

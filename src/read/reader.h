@@ -37,6 +37,12 @@ static inline bool tc_log_is_aggregate(const struct tc_log *log) {
 extern const struct tc_reader tc_basic_reader, tc_fdr_reader, tc_packed_reader, tc_profiling_reader,
     tc_yaml_reader, tc_json_reader, tc_folded_reader;
 
+/* Whether it is a packed log whose events were balanced when it was written, as those of
+ * `trieconv record` are. Such a log names its own functions. */
+static inline bool tc_log_is_recording(const struct tc_log *log) {
+    return log->reader == &tc_packed_reader && log->header.has_all_exits;
+}
+
 /* On failure, says what the input seems to be instead. */
 enum tc_status tc_reader_choose(const uint8_t *head, size_t size, const struct tc_reader **reader,
                                 struct tc_error *err);

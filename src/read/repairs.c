@@ -18,6 +18,7 @@ static const struct {
     [TC_REPAIR_DAMAGE] = {"damaged record", "skipped"},
     [TC_REPAIR_CUT_SHORT] = {"log", "cut short"},
     [TC_REPAIR_GAP] = {"gap", "left by lost buffers"},
+    [TC_REPAIR_OMISSION] = {"omission", "noted by the recorder"},
 };
 
 static void note_offset(struct tc_repairs *repairs, uint64_t offset) {

@@ -62,11 +62,41 @@ static enum tc_status align_clocks(struct tc_trace *trace, struct tc_error *err)
     return TC_OK;
 }
 
+static enum tc_status add_map(struct tc_trace *trace, const struct tc_map_file *file,
+                              bool keep_sleds, struct tc_error *err) {
+    if (file->path == NULL)
+        return TC_FAIL(err, TC_INVALID, "--debug-file goes with -m and the stripped program");
+    return tc_symbols_add(&trace->symbols, file, keep_sleds, err);
+}
+
+static bool has_only_recordings(const struct tc_trace *trace) {
+    for (size_t i = 0; i < trace->logs.count; i++)
+        if (!tc_log_is_recording(&trace->logs.items[i]))
+            return false;
+    return trace->logs.count > 0;
+}
+
+/* A recording needs only symbols of a file, so whether it must be a map depends on the logs. */
 static enum tc_status load(struct tc_trace *trace, const struct tc_trace_options *options,
                            struct tc_error *err) {
-    for (size_t i = 0; i < options->map_count; i++)
-        TC_TRY(tc_symbols_add(&trace->symbols, &options->maps[i], options->log_count == 0, err));
-    return tc_trace_open_logs(trace, options->logs, options->log_count, err);
+    struct tc_error no_map = {TC_OK};
+    for (size_t i = 0; i < options->map_count; i++) {
+        const struct tc_map_file *file = &options->maps[i];
+        if (add_map(trace, file, options->log_count == 0, err) == TC_OK)
+            continue;
+        if (err->code != TC_MALFORMED && file->path != NULL)
+            return err->code;
+        no_map = no_map.code == TC_OK ? *err : no_map;
+    }
+    const enum tc_status status = tc_trace_open_logs(trace, options->logs, options->log_count, err);
+    if (no_map.code != TC_OK && (status != TC_OK || !has_only_recordings(trace)))
+        return (*err = no_map).code;
+    TC_TRY(status);
+    for (const struct tc_map_file *file = options->maps; file < options->maps + options->map_count;
+         file++)
+        TC_TRY(tc_trace_name_stripped(
+            trace, file->debug_path != NULL ? file->debug_path : file->path, err));
+    return TC_OK;
 }
 
 static enum tc_status create(struct tc_work work, struct tc_trace **trace, struct tc_error *err) {

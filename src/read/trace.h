@@ -25,6 +25,7 @@ struct tc_trace {
     bool lacks_counts;              /* some log has times alone */
     bool mixes_ids;                 /* one id can mean two functions, in two logs */
     bool lacks_totals;              /* some log does not state its own */
+    const char *other_build;        /* a file given that fits no stripped one of a recording */
     bool in_ticks;
     uint64_t origin_unix_ns;
     struct tc_arena strings;
@@ -41,6 +42,11 @@ enum tc_status tc_trace_index_fully(struct tc_trace *trace, struct tc_error *err
 /* A trace of one log that `fill` makes. It borrows from `parent`. */
 enum tc_status tc_trace_derive(const struct tc_trace *parent, tc_fill_log_fn *fill,
                                const void *context, struct tc_trace **trace, struct tc_error *err);
+
+/* Names the functions that recordings know only by address, if `path` is an ELF file with their
+ * build id. */
+enum tc_status tc_trace_name_stripped(struct tc_trace *trace, const char *path,
+                                      struct tc_error *err);
 
 /* Lists and names the threads of the trace's logs. */
 enum tc_status tc_trace_list_threads(struct tc_trace *trace, struct tc_error *err);

@@ -1,6 +1,6 @@
 #include "record/calibration.h"
 
-#include "record/shared.h"
+#include "record/machine.h"
 
 enum { ATTEMPTS = 8, LEAST_SPAN_NS = 1000000 };
 

@@ -1,29 +1,50 @@
-/* Gives ids to the functions and scopes of a recording, and names each to the packer when it is
- * first seen. A function has one id in all processes, wherever its file is loaded. */
+/* The files, functions and scopes of a recording. Each function is named to the packer when it is
+ * first seen, and has one id in all processes, wherever its file is loaded. Any thread may ask. */
 #ifndef TC_RECORD_CATALOG_H
 #define TC_RECORD_CATALOG_H
 
-#include "base/table.h"
+#include "record/shared.h"
+#include "symbols/frames.h"
+#include "symbols/lines.h"
 #include "write/packer.h"
 
-/* All zero but `packer` is empty. */
-struct tc_catalog {
-    struct tc_packer *packer;
-    TC_VECTOR(struct tc_code_file *) files;
-    struct tc_table file_numbers, function_ids, scope_ids;
-    uint32_t last_id;
+struct tc_catalog;
+
+/* An address as in a file. File 0 stands for memory that no known file is mapped to. */
+struct tc_code_address {
+    uint32_t file;
+    uint64_t address;
 };
 
-void tc_catalog_deinit(struct tc_catalog *catalog);
+enum tc_status tc_catalog_create(struct tc_packer *packer, struct tc_catalog **catalog,
+                                 struct tc_error *err);
+void tc_catalog_destroy(struct tc_catalog *catalog);
 
-/* Numbers the file. If it cannot be read, its functions are named by their addresses. */
-enum tc_status tc_catalog_file(struct tc_catalog *catalog, const char *path, size_t *file,
-                               struct tc_error *err);
-/* `address` is as in the file. */
-enum tc_status tc_catalog_function(struct tc_catalog *catalog, size_t file, uint64_t address,
-                                   uint32_t *id, struct tc_error *err);
-/* `text` is a name, or a name, a NUL and a detail. */
-enum tc_status tc_catalog_scope(struct tc_catalog *catalog, const char *text, size_t size,
-                                uint32_t *id, struct tc_error *err);
+/* Takes over the descriptor, and fills `facts`, which is zeroed, but for its key. */
+enum tc_status tc_catalog_add_file(struct tc_catalog *catalog, int descriptor, const char *path,
+                                   struct tc_file_facts *facts, struct tc_error *err);
+
+/* The function that has a sled at `sled`. */
+enum tc_status tc_catalog_sled(struct tc_catalog *catalog, struct tc_code_address sled,
+                               uint32_t *id, struct tc_error *err);
+/* The function that a hook was called for, and the rule for the frame at `site`, to which the hook
+ * returns. */
+enum tc_status tc_catalog_hook(struct tc_catalog *catalog, struct tc_code_address function,
+                               struct tc_code_address site, uint32_t *id,
+                               struct tc_frame_rule *rule, struct tc_error *err);
+enum tc_status tc_catalog_scope(struct tc_catalog *catalog, const char *name, uint32_t *id,
+                                struct tc_error *err);
+
+/* Whether the call that returns to `site` is made within the inlined call whose entry hook returns
+ * to `entry`. */
+enum tc_status tc_catalog_inlining(struct tc_catalog *catalog, struct tc_code_address entry,
+                                   struct tc_code_address site, enum tc_inlining *inlining,
+                                   struct tc_error *err);
+/* Whether an exception leaves the file's functions without calling their exit hook. */
+bool tc_catalog_unwinds_silently(struct tc_catalog *catalog, uint32_t file);
+
+/* Gives the packer the source lines of the functions seen since the last call. That can take long,
+ * so it is left for a quiet moment. */
+enum tc_status tc_catalog_locate(struct tc_catalog *catalog, struct tc_error *err);
 
 #endif

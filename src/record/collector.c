@@ -1,149 +1,179 @@
 #include "record/collector.h"
 
-#include <sys/shm.h>
+#include <inttypes.h>
+#include <linux/futex.h>
+#include <stdio.h>
 
-enum { SAVE_INTERVAL_NS = 250000000 };
+enum { NAP_NS = 1000000, SWEEP_INTERVAL_NS = 250000000, NEW_THREADS_PER_SWEEP = 1024 };
 
-static enum tc_status create_segment(struct tc_collector *self, struct tc_error *err) {
-    self->segment = shmget(IPC_PRIVATE, sizeof *self->shared, IPC_CREAT | SHM_NORESERVE | 0600);
-    if (self->segment < 0)
-        return TC_FAIL_ERRNO(err, "cannot create the recorder's shared memory");
-    struct tc_shared *shared = shmat(self->segment, NULL, 0);
-    const enum tc_status status =
-        (intptr_t)shared != -1 ? TC_OK : TC_FAIL_ERRNO(err, "cannot map the recorder's memory");
-    /* It can still be attached, and goes with its last user. */
-    shmctl(self->segment, IPC_RMID, NULL);
-    TC_TRY(status);
-    shared->magic = TC_SHARED_MAGIC;
-    tc_life_begin(&shared->life);
-    self->shared = shared;
+enum tc_status tc_collector_create(struct tc_output *out, const char *recorder,
+                                   uint64_t granularity_ns, struct tc_collector **collector,
+                                   struct tc_error *err) {
+    struct tc_collector *self = *collector = calloc(1, sizeof *self);
+    if (self == NULL)
+        return TC_FAIL_NOMEM(err);
+    self->calibration = tc_calibration_start();
+    self->granularity_ns = granularity_ns;
+    self->next_sweep_ns = self->calibration.steady.ns + 10 * NAP_NS;
+    self->was_busy = true; /* as a program often is when it starts */
+    TC_TRY(tc_packer_create(out, &self->crew.packer, err));
+    TC_TRY(tc_catalog_create(self->crew.packer, &self->crew.catalog, err));
+    return tc_segments_init(&self->segments, recorder, err);
+}
+
+void tc_collector_destroy(struct tc_collector *collector) {
+    if (collector == NULL)
+        return;
+    tc_segments_deinit(&collector->segments);
+    tc_roster_deinit(&collector->roster);
+    tc_crew_deinit(&collector->crew);
+    tc_catalog_destroy(collector->crew.catalog);
+    tc_packer_destroy(collector->crew.packer);
+    free(collector);
+}
+
+/* -1 unless it is the very file that the key is of. */
+static int open_checked(const char *path, uint64_t key) {
+    struct stat file;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return -1;
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0 || (fstat(descriptor, &file) == 0 && tc_file_key(&file) == key))
+        return descriptor;
+    close(descriptor);
+    return -1;
+}
+
+/* The asker's descriptor reaches a file with no path of ours; the path, one in a process that we
+ * may not look into. */
+static enum tc_status answer(struct tc_collector *self, const struct tc_question *question,
+                             struct tc_error *err) {
+    const uint64_t key = question->key;
+    struct tc_file_facts *facts = tc_file_slot(self->segments.shared, key);
+    if (facts->key != 0 || self->file_count == TC_MAX_FILES)
+        return TC_OK;
+    char link[64];
+    char path[TC_PATH_BYTES];
+    snprintf(link, sizeof link, "/proc/%" PRIu32 "/fd/%" PRIu32, question->pid,
+             question->descriptor);
+    tc_copy_string(path, sizeof path, question->path);
+    int descriptor = open_checked(link, key);
+    descriptor = descriptor >= 0 ? descriptor : open_checked(path, key);
+    if (descriptor < 0)
+        return TC_OK;
+    TC_TRY(tc_catalog_add_file(self->crew.catalog, descriptor, path, facts, err));
+    facts->key = key;
+    self->file_count++;
     return TC_OK;
 }
 
-enum tc_status tc_collector_init(struct tc_collector *collector, struct tc_output *out,
-                                 uint64_t granularity_ns, struct tc_error *err) {
-    *collector = (struct tc_collector){
-        .calibration = tc_calibration_start(), .granularity_ns = granularity_ns, .unsaved = true};
-    TC_TRY(tc_packer_create(out, &collector->catalog.packer, err));
-    return create_segment(collector, err);
-}
-
-void tc_collector_deinit(struct tc_collector *collector) {
-    if (collector->shared != NULL) {
-        collector->shared->stopped = true;
-        pthread_mutex_unlock(&collector->shared->life);
-        shmdt(collector->shared);
-    }
-    for (size_t i = 0; i < collector->threads.count; i++)
-        tc_follower_destroy(collector->threads.items[i].follower);
-    free(collector->threads.items);
-    tc_catalog_deinit(&collector->catalog);
-    tc_packer_destroy(collector->catalog.packer);
-}
-
-static enum tc_status name_thread(struct tc_collector *self, const struct tc_ring *ring,
-                                  bool running, struct tc_error *err) {
-    char name[TC_TASK_NAME_BYTES] = "";
-    char process_name[TC_TASK_NAME_BYTES] = "";
-    memcpy(name, ring->name, sizeof name - 1);
-    memcpy(process_name, ring->process_name, sizeof process_name - 1);
-    if (running)
-        tc_read_task_name(ring->pid, ring->tid, name);
-    return tc_packer_thread(self->catalog.packer, (struct tc_thread_id){ring->pid, ring->tid}, name,
-                            process_name, err);
-}
-
-static int compare_serials(const void *a, const void *b) {
-    return tc_compare(((const struct tc_followed *)a)->ring->serial,
-                      ((const struct tc_followed *)b)->ring->serial);
-}
-
-/* In order of serial, so that after an exec, or when a tid is used again, the old ring is emptied
- * before the new one is read. */
-static enum tc_status adopt_threads(struct tc_collector *self, struct tc_error *err) {
-    struct tc_shared *shared = self->shared;
-    const uint64_t serials = shared->serials;
-    if (serials == self->adopted)
+static enum tc_status answer_questions(struct tc_collector *self, struct tc_error *err) {
+    struct tc_shared *shared = self->segments.shared;
+    if (shared->doorbell == self->doorbell)
         return TC_OK;
-    for (size_t i = 0; i < TC_RINGS; i++) {
-        struct tc_ring *ring = &shared->rings[i];
-        if (ring->state != TC_RING_READY || ring->serial >= serials)
+    self->doorbell = shared->doorbell;
+    for (size_t i = 0; i < TC_QUESTIONS; i++) {
+        struct tc_question *question = &shared->questions[i];
+        if (question->state != TC_QUESTION_ASKED)
             continue;
-        TC_TRY(TC_RESERVE(&self->threads, 1, err));
-        struct tc_follower *follower = tc_follower_create(ring, shared->notes[i], &self->catalog);
-        if (follower == NULL)
-            return TC_FAIL_NOMEM(err);
-        self->threads.items[self->threads.count++] = (struct tc_followed){ring, follower};
-        ring->state = TC_RING_ADOPTED;
-        self->adopted++;
+        TC_TRY(answer(self, question, err));
+        question->state = TC_QUESTION_ANSWERED;
+        TC_SYSCALL(SYS_futex, &question->state, FUTEX_WAKE, 1);
     }
-    TC_SORT(&self->threads, compare_serials);
     return TC_OK;
 }
 
-static enum tc_status visit(struct tc_collector *self, struct tc_followed *thread, bool last,
-                            uint64_t *taken, struct tc_error *err) {
-    struct tc_ring *ring = thread->ring;
-    const bool ended = tc_life_has_ended(&ring->life);
-    TC_TRY(tc_follower_drain(thread->follower, last || ended, taken, err));
-    if (last || ended)
-        TC_TRY(name_thread(self, ring, !ended, err));
-    if (!ended)
-        return TC_OK;
-    const struct tc_thread_id id = {ring->pid, ring->tid};
-    tc_follower_destroy(thread->follower);
-    thread->follower = NULL;
-    ring->tail = ring->head;
-    ring->state = TC_RING_FREE;
-    return tc_packer_pause(self->catalog.packer, id, true, err);
-}
-
-static enum tc_status visit_all(struct tc_collector *self, bool last, uint64_t *taken,
-                                struct tc_error *err) {
-    TC_TRY(adopt_threads(self, err));
-    for (size_t i = 0; i < self->threads.count; i++)
-        TC_TRY(visit(self, &self->threads.items[i], last, taken, err));
-    size_t kept = 0;
-    for (size_t i = 0; i < self->threads.count; i++)
-        if (self->threads.items[i].follower != NULL)
-            self->threads.items[kept++] = self->threads.items[i];
-    self->threads.count = kept;
-    return TC_OK;
-}
-
-static enum tc_status pack_clock(struct tc_collector *self, struct tc_error *err) {
+static enum tc_status pack_facts(struct tc_collector *self, struct tc_error *err) {
+    const struct tc_shared *shared = self->segments.shared;
     struct tc_packed_clock clock = tc_calibration_read(&self->calibration);
     clock.granularity_ns =
-        self->granularity_ns != 0 ? self->granularity_ns : self->shared->granularity_ns;
-    return tc_packer_clock(self->catalog.packer, &clock, NULL, err);
+        self->granularity_ns != 0 ? self->granularity_ns : shared->granularity_ns;
+    self->hz = clock.hz;
+    TC_TRY(tc_packer_clock(self->crew.packer, &clock, NULL, err));
+    if (!tc_omissions_update(&self->omissions, shared))
+        return TC_OK;
+    return tc_packer_omissions(self->crew.packer, self->omissions.items, self->omissions.count,
+                               err);
 }
 
-/* Makes the file good as it is, should it end here. */
-static enum tc_status save(struct tc_collector *self, struct tc_error *err) {
-    self->unsaved = false;
-    self->next_save_ns = tc_now_ns(CLOCK_MONOTONIC) + SAVE_INTERVAL_NS;
-    TC_TRY(pack_clock(self, err));
-    for (size_t i = 0; i < self->threads.count; i++) {
-        struct tc_ring *ring = self->threads.items[i].ring;
-        tc_read_task_name(ring->pid, ring->tid, ring->name); /* a crash would not tell */
-        TC_TRY(name_thread(self, ring, false, err));
+static enum tc_status take_all(struct tc_collector *self, enum tc_round_extent extent,
+                               struct tc_error *err) {
+    tc_roster_check_lives(&self->roster);
+    for (bool is_complete = false; !is_complete;)
+        TC_TRY(tc_run_round(&self->crew, &self->roster, extent, &is_complete, err));
+    return TC_OK;
+}
+
+/* Makes the file good as it is, should it end here, and frees what ended threads held. */
+static enum tc_status sweep(struct tc_collector *self, struct tc_error *err) {
+    struct tc_shared *shared = self->segments.shared;
+    const uint64_t blocks = tc_packer_block_count(self->crew.packer);
+    tc_check_tickets(shared, false);
+    if (self->hz == 0)
+        TC_TRY(pack_facts(self, err));
+    TC_TRY(take_all(self, TC_ROUND_ALL, err));
+    shared->sweeps++;
+    if (!self->was_busy)
+        TC_TRY(tc_catalog_locate(self->crew.catalog, err));
+    if (self->was_busy || tc_packer_block_count(self->crew.packer) > blocks)
+        TC_TRY(pack_facts(self, err));
+    self->was_busy = false;
+    self->threads_after_sweep = self->roster.threads.count;
+    self->next_sweep_ns = tc_now_ns(CLOCK_MONOTONIC) + SWEEP_INTERVAL_NS;
+    return tc_packer_flush(self->crew.packer, err);
+}
+
+static bool is_sweep_due(const struct tc_collector *self) {
+    const size_t before = self->threads_after_sweep;
+    return tc_now_ns(CLOCK_MONOTONIC) >= self->next_sweep_ns ||
+           self->roster.threads.count >= before + tc_max(before, NEW_THREADS_PER_SWEEP) ||
+           self->segments.shared->threads == TC_MAX_THREADS;
+}
+
+enum tc_status tc_collector_step(struct tc_collector *collector, struct tc_error *err) {
+    struct tc_shared *shared = collector->segments.shared;
+    TC_TRY(answer_questions(collector, err));
+    TC_TRY(
+        tc_roster_add_new(&collector->roster, &collector->segments, collector->crew.packer, err));
+    const uint32_t backlog = shared->backlog;
+    bool has_worked = false;
+    if (is_sweep_due(collector)) {
+        TC_TRY(sweep(collector, err));
+    } else if (backlog >= TC_BLOCK_PAGES) {
+        const uint64_t blocks = tc_packer_block_count(collector->crew.packer);
+        TC_TRY(tc_run_round(&collector->crew, &collector->roster,
+                            backlog >= TC_MAX_BACKLOG / 4 ? TC_ROUND_PAGES : TC_ROUND_BLOCKS,
+                            &(bool){0}, err));
+        has_worked = tc_packer_block_count(collector->crew.packer) > blocks;
+        collector->was_busy |= has_worked;
     }
-    return tc_packer_flush(self->catalog.packer, err);
-}
-
-enum tc_status tc_collector_step(struct tc_collector *collector, uint64_t *taken,
-                                 struct tc_error *err) {
-    if (collector->unsaved && tc_now_ns(CLOCK_MONOTONIC) >= collector->next_save_ns)
-        TC_TRY(save(collector, err));
-    *taken = 0;
-    TC_TRY(visit_all(collector, false, taken, err));
-    collector->unsaved |= *taken > 0;
+    const struct timespec nap = {.tv_nsec = NAP_NS};
+    if (!has_worked)
+        TC_SYSCALL(SYS_futex, &shared->doorbell, FUTEX_WAIT, collector->doorbell, &nap);
     return TC_OK;
 }
 
 enum tc_status tc_collector_finish(struct tc_collector *collector, struct tc_error *err) {
-    uint64_t taken = 0;
-    TC_TRY(visit_all(collector, true, &taken, err));
-    TC_TRY(pack_clock(collector, err));
-    return tc_packer_finish(collector->catalog.packer, err);
+    struct tc_shared *shared = collector->segments.shared;
+    tc_omit(shared, TC_OMITTED_SURVIVOR, tc_segments_recorded_processes(&collector->segments), "");
+    tc_check_tickets(shared, true);
+    shared->stopped = true;
+    TC_TRY(
+        tc_roster_add_new(&collector->roster, &collector->segments, collector->crew.packer, err));
+    TC_TRY(take_all(collector, TC_ROUND_LAST, err));
+    tc_segments_check_set_aside(&collector->segments);
+    TC_TRY(tc_catalog_locate(collector->crew.catalog, err));
+    TC_TRY(pack_facts(collector, err));
+    return tc_packer_finish(collector->crew.packer, err);
+}
+
+uint64_t tc_collector_waits(const struct tc_collector *collector, uint64_t *ns) {
+    uint64_t count = 0;
+    uint64_t ticks = 0;
+    for (size_t i = 0; i < TC_COUNT(collector->crew.workers); i++) {
+        count += collector->crew.workers[i].bench.waits;
+        ticks += collector->crew.workers[i].bench.waited_ticks;
+    }
+    *ns = (uint64_t)((tc_uint128)ticks * 1000000000 / tc_max(collector->hz, 1));
+    return count;
 }

@@ -1,35 +1,38 @@
-/* Owns the shared memory, and packs what the recorded threads put there. */
+/* The command's side of a recording: answers the recorded processes, and packs their notes. */
 #ifndef TC_RECORD_COLLECTOR_H
 #define TC_RECORD_COLLECTOR_H
 
 #include "record/calibration.h"
-#include "record/follower.h"
-
-struct tc_followed {
-    struct tc_ring *ring;
-    struct tc_follower *follower; /* NULL once the thread has ended */
-};
+#include "record/omissions.h"
+#include "record/round.h"
 
 struct tc_collector {
-    int segment;
-    struct tc_shared *shared;
-    struct tc_catalog catalog;
+    struct tc_segments segments;
+    struct tc_roster roster;
+    struct tc_crew crew; /* has the packer and the catalog, which are ours */
     struct tc_calibration calibration;
-    uint64_t granularity_ns, adopted, next_save_ns;
-    bool unsaved;
-    TC_VECTOR(struct tc_followed) threads; /* oldest first */
+    struct tc_omissions omissions;
+    uint64_t granularity_ns, hz;
+    uint64_t next_sweep_ns;
+    size_t threads_after_sweep;
+    uint32_t doorbell; /* as last seen */
+    size_t file_count;
+    bool was_busy; /* since the last sweep */
 };
 
-/* One thread must make all calls. Call tc_collector_deinit even if this fails. */
-enum tc_status tc_collector_init(struct tc_collector *collector, struct tc_output *out,
-                                 uint64_t granularity_ns, struct tc_error *err);
-/* Threads that still run go on unrecorded. */
-void tc_collector_deinit(struct tc_collector *collector);
+/* One thread must make all calls. Destroy it even if this fails; threads that still run then go on
+ * unrecorded. */
+enum tc_status tc_collector_create(struct tc_output *out, const char *recorder,
+                                   uint64_t granularity_ns, struct tc_collector **collector,
+                                   struct tc_error *err);
+void tc_collector_destroy(struct tc_collector *collector);
 
-/* Visits every thread once. `taken` is the number of notes found. */
-enum tc_status tc_collector_step(struct tc_collector *collector, uint64_t *taken,
-                                 struct tc_error *err);
+/* Does what there is to do, or else sleeps for a millisecond at most. */
+enum tc_status tc_collector_step(struct tc_collector *collector, struct tc_error *err);
 /* Takes what is left, and ends the log. */
 enum tc_status tc_collector_finish(struct tc_collector *collector, struct tc_error *err);
+
+/* How often threads waited for a page, and how long in all. */
+uint64_t tc_collector_waits(const struct tc_collector *collector, uint64_t *ns);
 
 #endif

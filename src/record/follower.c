@@ -1,229 +1,318 @@
 #include "record/follower.h"
 
-#include "record/open_calls.h"
+#include "base/bounds.h"
+#include "record/fast_path.h"
 
-enum { CACHE_BITS = 10, HELD_EVENTS = 1024, PREFETCH_NOTES = 32 };
+enum { LEAST_ROOM = 32 };
 
-struct mapping {
-    uint64_t start, size, bias;
-    size_t file;
+#define RECORDER_FRAME "[recorder]"
+
+/* One note on its way to a track. */
+struct taking {
+    struct tc_follower *follower;
+    struct tc_workbench *bench;
+    struct tc_fibres *fibres;
+    struct tc_code_view code;
+    struct tc_note *note;
+    enum tc_note_kind kind;
+    uint64_t value;
+    size_t count; /* of the notes that it is made of */
+    struct tc_track *track;
+    uint64_t shift; /* takes an address on the signal stack below all of the track's own */
 };
 
-struct tc_follower {
-    struct tc_ring *ring;
-    const struct tc_note *notes;
-    struct tc_catalog *catalog;
-    struct tc_thread_id thread;
-    uint64_t position, ticks;
-    uint64_t signal_stack, signal_stack_size;
-    tc_open_calls calls;
-    TC_VECTOR(struct mapping) mappings; /* where they overlap, the later stands */
-    struct cached_id {
-        uint64_t address;
-        uint32_t id;
-    } cache[1 << CACHE_BITS];
-    size_t event_count;
-    struct tc_event events[HELD_EVENTS];
-};
-
-struct tc_follower *tc_follower_create(struct tc_ring *ring, const struct tc_note *notes,
-                                       struct tc_catalog *catalog) {
-    struct tc_follower *self = malloc(sizeof *self);
-    if (self != NULL)
-        *self = (struct tc_follower){.ring = ring,
-                                     .notes = notes,
-                                     .catalog = catalog,
-                                     .thread = {ring->pid, ring->tid},
-                                     .position = ring->tail};
-    return self;
+enum tc_status tc_follower_init(struct tc_follower *follower, struct tc_segments *segments,
+                                struct tc_page *first, struct tc_error *err) {
+    *follower =
+        (struct tc_follower){.thread = first->thread, .last_stack = first->thread.stack.start};
+    struct tc_thread_header *thread = &follower->thread;
+    thread->name[TC_TASK_NAME_BYTES - 1] = thread->process_name[TC_TASK_NAME_BYTES - 1] = '\0';
+    tc_stream_init(&follower->stream, segments, first);
+    return tc_track_init(&follower->own, (struct tc_thread_id){thread->pid, thread->tid},
+                         thread->stack, err);
 }
 
-void tc_follower_destroy(struct tc_follower *follower) {
-    if (follower == NULL)
-        return;
-    free(follower->calls.items);
-    free(follower->mappings.items);
-    free(follower);
+void tc_follower_deinit(struct tc_follower *follower) {
+    tc_track_deinit(&follower->own);
+    free(follower->layout.files.items);
+    free(follower->carved.items);
+    free(follower->text.items);
 }
 
-/* Also gives the notes so far back to the thread. */
-static enum tc_status pack_events(struct tc_follower *self, const struct tc_instant *instant,
-                                  struct tc_error *err) {
-    const size_t count = self->event_count;
-    self->event_count = 0;
-    atomic_store_explicit(&self->ring->tail, self->position, memory_order_release);
-    if (count == 0)
+static bool overlap(struct tc_address_range a, struct tc_address_range b) {
+    return tc_range_holds(a, b.start) || (b.size > 0 && tc_range_holds(b, a.start));
+}
+
+/* Leaves the track NULL if it takes the fibres to tell. A signal handler's calls nest in those that
+ * it interrupts. */
+static enum tc_status find_track(struct taking *self, uint64_t address, struct tc_error *err) {
+    struct tc_follower *follower = self->follower;
+    if (tc_range_holds(follower->signal_stack, address))
+        self->shift = follower->signal_stack.start;
+    else
+        follower->last_stack = address;
+    address = follower->last_stack;
+    struct tc_fibre *fibre = self->fibres != NULL ? tc_fibres_find(self->fibres, address) : NULL;
+    if (fibre == NULL && tc_range_holds(follower->own.stack, address))
+        self->track = &follower->own;
+    else if (fibre == NULL && self->fibres != NULL)
+        TC_TRY(tc_fibres_guess(self->fibres, address, &fibre, err));
+    if (fibre != NULL)
+        self->track = &fibre->track;
+    return TC_OK;
+}
+
+/* Appends the note's text to the follower's, and a NUL that is not counted. */
+static enum tc_status take_text(struct taking *self, struct tc_error *err) {
+    struct tc_follower *follower = self->follower;
+    const uint64_t size = tc_word_value(self->note[1].word);
+    if (size > TC_MOST_TEXT_BYTES || follower->text.count + size > TC_MAX_PAYLOAD_BYTES)
+        return TC_FAIL(err, TC_MALFORMED, "the program wrote over the recorder's memory");
+    TC_TRY(TC_RESERVE(&follower->text, size + TC_NOTE_TEXT_BYTES + 1, err));
+    char *at = follower->text.items + follower->text.count;
+    self->count = 1 + tc_text_notes(size);
+    for (size_t i = 1; i < self->count; i++)
+        memcpy(at + (i - 1) * TC_NOTE_TEXT_BYTES, self->note[i].text, TC_NOTE_TEXT_BYTES);
+    at[size] = '\0';
+    follower->text.count += size;
+    return TC_OK;
+}
+
+static enum tc_status find_site(const struct taking *self, uint64_t site, uint64_t function,
+                                struct tc_site **found, struct tc_error *err) {
+    return tc_sites_find(&self->bench->sites, self->code.catalog, self->code.layout, site, function,
+                         found, err);
+}
+
+static struct tc_position position_of(const struct taking *self, uint64_t site) {
+    return (struct tc_position){self->note->ticks, self->note->stack - self->shift, site};
+}
+
+static enum tc_status enter_sled(struct taking *self, struct tc_error *err) {
+    const bool has_argument = self->kind == TC_NOTE_SLED_ARGUMENT;
+    struct tc_site *site;
+    TC_TRY(find_site(self, self->value, 0, &site, err));
+    const struct tc_position at = position_of(self, 0);
+    TC_TRY(tc_track_enter(self->track, self->code, tc_sled_call(at.stack, site), 0, at.ticks,
+                          has_argument ? TC_EVENT_ENTER_WITH_ARGUMENTS : TC_EVENT_ENTER, err));
+    if (!has_argument)
         return TC_OK;
-    return tc_packer_events(self->catalog->packer, self->thread, self->events, count, instant, err);
+    self->count = 2;
+    const struct tc_event argument = {.position = 1,
+                                      .kind = TC_EVENT_ARGUMENT,
+                                      .function = site->id,
+                                      .value = self->note[1].words[0]};
+    return TC_PUSH(&self->track->lane.events, argument, err);
 }
 
-TC_INLINE enum tc_status add_event(struct tc_follower *self, uint8_t kind, uint32_t id,
-                                   struct tc_error *err) {
-    if (TC_UNLIKELY(self->event_count == HELD_EVENTS))
-        TC_TRY(pack_events(self, NULL, err));
-    tc_event_store(&self->events[self->event_count++], self->ticks, id, 0, kind);
+static enum tc_status enter_hook(struct taking *self, struct tc_error *err) {
+    struct tc_site *site;
+    TC_TRY(find_site(self, self->value, tc_word_value(self->note[1].word), &site, err));
+    struct tc_open_call call = tc_hook_call(self->note, self->value, site);
+    call.top -= self->shift;
+    self->count = 2;
+    TC_TRY(tc_track_enter(self->track, self->code, call, self->note[1].words[1], self->note->ticks,
+                          TC_EVENT_ENTER, err));
+    const struct tc_open_call *top = tc_track_top(self->track);
+    if (top->site == call.site && top[-1].top == call.top)
+        site->host = (uint32_t)top[-1].site;
     return TC_OK;
 }
 
-TC_INLINE enum tc_status open_call(struct tc_follower *self, struct tc_open_call call,
-                                   struct tc_error *err) {
-    TC_TRY(TC_PUSH(&self->calls, call, err));
-    return add_event(self, TC_EVENT_ENTER, call.id, err);
+static enum tc_status take_exit(struct taking *self, struct tc_error *err) {
+    const bool is_sled = self->kind == TC_NOTE_SLED_EXIT || self->kind == TC_NOTE_SLED_TAIL_EXIT;
+    const struct tc_position at = position_of(self, 0);
+    struct tc_site *site;
+    TC_TRY(find_site(self, self->value, is_sled ? 0 : self->value, &site, err));
+    const struct tc_open_call call = {.mark = is_sled ? at.stack : self->value, .id = site->id};
+    return tc_track_exit(self->track, call, at, self->kind != TC_NOTE_HOOK_EXIT,
+                         self->kind == TC_NOTE_SLED_TAIL_EXIT ? TC_EVENT_TAIL_EXIT : TC_EVENT_EXIT,
+                         err);
 }
 
-TC_INLINE enum tc_status close_calls(struct tc_follower *self, size_t depth, struct tc_error *err) {
-    while (self->calls.count > depth)
-        TC_TRY(add_event(self, TC_EVENT_EXIT, self->calls.items[--self->calls.count].id, err));
-    return TC_OK;
+/* For the track's last event. */
+static enum tc_status attach_text(const struct taking *self, struct tc_instant text,
+                                  struct tc_error *err) {
+    struct tc_lane *lane = &self->track->lane;
+    return tc_lane_add_text(lane, &lane->events.items[lane->events.count - 1], text, err);
 }
 
-static enum tc_status look_up_id(struct tc_follower *self, uint64_t address, uint32_t *id,
-                                 struct tc_error *err) {
-    for (size_t i = self->mappings.count; i-- > 0;) {
-        const struct mapping *mapping = &self->mappings.items[i];
-        if (address - mapping->start < mapping->size)
-            return tc_catalog_function(self->catalog, mapping->file, address - mapping->bias, id,
-                                       err);
-    }
-    size_t nameless;
-    TC_TRY(tc_catalog_file(self->catalog, "", &nameless, err));
-    return tc_catalog_function(self->catalog, nameless, address, id, err);
-}
-
-TC_INLINE enum tc_status find_id(struct tc_follower *self, uint64_t address, uint32_t *id,
-                                 struct tc_error *err) {
-    struct cached_id *cached = &self->cache[tc_scatter(address) >> (64 - CACHE_BITS)];
-    if (TC_UNLIKELY(cached->address != address)) {
-        TC_TRY(look_up_id(self, address, &cached->id, err));
-        cached->address = address;
-    }
-    *id = cached->id;
-    return TC_OK;
-}
-
-TC_INLINE enum tc_status enter(struct tc_follower *self, uint64_t address, struct tc_place place,
-                               struct tc_error *err) {
+static enum tc_status begin_scope(struct taking *self, struct tc_error *err) {
+    TC_TRY(take_text(self, err));
+    const char *name = self->follower->text.items;
+    const size_t name_size = strlen(name) + 1;
+    const size_t size = self->follower->text.count;
     uint32_t id;
-    TC_TRY(find_id(self, address, &id, err));
-    TC_TRY(close_calls(self, tc_calls_open_at_entry(&self->calls, place), err));
-    return open_call(self, (struct tc_open_call){place, address, id}, err);
+    TC_TRY(tc_catalog_scope(self->code.catalog, name, &id, err));
+    TC_TRY(tc_track_reach(self->track, self->code, position_of(self, self->value), err));
+    if (name_size >= size)
+        return tc_track_begin_scope(self->track, id, self->note->ticks, TC_EVENT_ENTER, err);
+    TC_TRY(
+        tc_track_begin_scope(self->track, id, self->note->ticks, TC_EVENT_ENTER_WITH_DETAIL, err));
+    return attach_text(self, (struct tc_instant){name + name_size, .size = size - name_size}, err);
 }
 
-/* A child of fork returns from calls that it never entered. Readers repair that from the exits. */
-static enum tc_status leave_inherited(struct tc_follower *self, uint64_t address,
-                                      struct tc_error *err) {
-    uint32_t id;
-    TC_TRY(find_id(self, address, &id, err));
-    return add_event(self, TC_EVENT_EXIT, id, err);
-}
-
-TC_INLINE enum tc_status leave(struct tc_follower *self, uint64_t address, uint64_t stack,
-                               bool frame_is_gone, struct tc_error *err) {
-    if (TC_UNLIKELY(self->calls.count == 0))
-        return leave_inherited(self, address, err);
-    return close_calls(self,
-                       frame_is_gone ? tc_calls_open_at(&self->calls, stack)
-                                     : tc_calls_open_after_exit(&self->calls, address, stack),
+static enum tc_status add_instant(struct taking *self, struct tc_error *err) {
+    TC_TRY(take_text(self, err));
+    TC_TRY(tc_track_reach(self->track, self->code, position_of(self, 0), err));
+    TC_TRY(tc_track_add_event(self->track, TC_EVENT_INSTANT, 0, self->note->ticks, err));
+    return attach_text(self,
+                       (struct tc_instant){self->follower->text.items, self->follower->text.count,
+                                           self->value > 0, (uint16_t)(self->value - 1)},
                        err);
 }
 
-static enum tc_status begin_scope(struct tc_follower *self, const char *text, size_t size,
-                                  struct tc_error *err) {
-    struct tc_open_call scope = {.place.stack = UINT64_MAX};
-    if (self->calls.count > 0)
-        scope.place = self->calls.items[self->calls.count - 1].place;
-    TC_TRY(tc_catalog_scope(self->catalog, text, size, &scope.id, err));
-    return open_call(self, scope, err);
+static enum tc_status add_wait(struct taking *self, struct tc_error *err) {
+    const uint64_t start = self->note->stack;
+    uint32_t id;
+    self->bench->waits += self->value;
+    self->bench->waited_ticks += self->value * (self->note->ticks - start);
+    TC_TRY(tc_catalog_scope(self->code.catalog, RECORDER_FRAME, &id, err));
+    TC_TRY(tc_track_add_event(self->track, TC_EVENT_ENTER, id, start, err));
+    return tc_track_add_event(self->track, TC_EVENT_EXIT, id, self->note->ticks, err);
 }
 
-static enum tc_status end_scope(struct tc_follower *self, uint64_t stack, struct tc_error *err) {
-    const size_t depth = tc_calls_open_at(&self->calls, stack);
-    const bool in_scope = depth > 0 && self->calls.items[depth - 1].address == 0;
-    return close_calls(self, in_scope ? depth - 1 : depth, err);
+static enum tc_status take_on_track(struct taking *self, struct tc_error *err) {
+    switch (self->kind) {
+    case TC_NOTE_SLED_ENTER:
+    case TC_NOTE_SLED_ARGUMENT:
+        return enter_sled(self, err);
+    case TC_NOTE_HOOK_ENTER:
+        return enter_hook(self, err);
+    case TC_NOTE_UNWOUND:
+    case TC_NOTE_JUMPED:
+        return tc_track_land(self->track, self->code, position_of(self, 0),
+                             self->kind == TC_NOTE_JUMPED, err);
+    case TC_NOTE_SCOPE_BEGIN:
+        return begin_scope(self, err);
+    case TC_NOTE_SCOPE_END:
+        TC_TRY(tc_track_reach(self->track, self->code, position_of(self, 0), err));
+        return tc_track_end_scope(self->track, self->note->ticks, err);
+    case TC_NOTE_INSTANT:
+        return add_instant(self, err);
+    case TC_NOTE_WAITED:
+        return add_wait(self, err);
+    default:
+        return take_exit(self, err);
+    }
 }
 
-static enum tc_status add_mapping(struct tc_follower *self, const struct tc_mapping_text *text,
-                                  struct tc_error *err) {
-    struct mapping mapping = {.start = text->start, .size = text->size, .bias = text->bias};
-    TC_TRY(tc_catalog_file(self->catalog, text->path, &mapping.file, err));
-    size_t kept = 0;
-    for (size_t i = 0; i < self->mappings.count; i++)
-        if (self->mappings.items[i].start != mapping.start)
-            self->mappings.items[kept++] = self->mappings.items[i];
-    self->mappings.count = kept;
-    memset(self->cache, 0, sizeof self->cache);
-    return TC_PUSH(&self->mappings, mapping, err);
-}
-
-static enum tc_status take_text(struct tc_follower *self, enum tc_note_kind kind, uint64_t size,
-                                uint64_t stack, struct tc_error *err) {
-    union {
-        struct tc_mapping_text mapping;
-        char bytes[sizeof(struct tc_mapping_text) + TC_NOTE_TEXT_BYTES];
-    } text;
-    if (size >= sizeof text.mapping ||
-        (kind == TC_NOTE_MAPPING && size < offsetof(struct tc_mapping_text, path)))
-        return TC_FAIL(err, TC_MALFORMED, "the program wrote over the recorder's memory");
-    for (size_t done = 0; done < size; done += TC_NOTE_TEXT_BYTES)
-        memcpy(text.bytes + done, self->notes[self->position++ % TC_RING_NOTES].text,
-               TC_NOTE_TEXT_BYTES);
-    text.bytes[size] = '\0';
-    if (kind == TC_NOTE_MAPPING)
-        return add_mapping(self, &text.mapping, err);
-    TC_TRY(close_calls(self, tc_calls_open_at(&self->calls, stack), err));
-    if (kind == TC_NOTE_BEGIN)
-        return begin_scope(self, text.bytes, size, err);
-    TC_TRY(add_event(self, TC_EVENT_INSTANT, 0, err));
-    return pack_events(self, &(struct tc_instant){.data = text.bytes, .size = size}, err);
-}
-
-TC_INLINE enum tc_status take_note(struct tc_follower *self, uint64_t word,
-                                   const struct tc_note *note, struct tc_error *err) {
-    const enum tc_note_kind kind = tc_word_kind(word);
-    const uint64_t value = tc_word_value(word);
-    if (TC_UNLIKELY(kind == TC_NOTE_TEXT)) /* whose first note was skipped */
+static enum tc_status add_fibre(struct taking *self, struct tc_error *err) {
+    struct tc_follower *follower = self->follower;
+    const struct tc_address_range stack = {self->note->stack, self->value};
+    if (stack.size == 0 || stack.start + stack.size < stack.start)
         return TC_OK;
-    self->ticks = tc_max(self->ticks, note->ticks); /* a handler's notes may be out of order */
-    struct tc_place place = note->place;
-    if (TC_UNLIKELY(place.stack - self->signal_stack < self->signal_stack_size))
-        place.stack -= self->signal_stack; /* now deeper than all of the ordinary stack */
-    if (kind == TC_NOTE_ENTER)
-        return enter(self, value, place, err);
-    if (TC_LIKELY(kind <= TC_NOTE_TAIL_EXIT))
-        return leave(self, value, place.stack, kind == TC_NOTE_TAIL_EXIT, err);
-    if (kind == TC_NOTE_END)
-        return end_scope(self, place.stack, err);
-    if (kind != TC_NOTE_SIGNAL_STACK)
-        return take_text(self, kind, value, place.stack, err);
-    self->signal_stack = note->place.stack;
-    self->signal_stack_size = value;
+    struct tc_fibre *fibre;
+    TC_TRY(tc_fibres_end(self->fibres, stack, self->bench->writer, err));
+    TC_TRY(tc_fibres_add(self->fibres, stack, &fibre, err));
+    if (!overlap(follower->own.stack, stack))
+        return TC_OK;
+    struct tc_carved_stack carved = {stack, 0};
+    const struct tc_open_call *calls = follower->own.calls.items;
+    for (size_t i = 1; i < follower->own.calls.count && calls[i].top > stack.start; i++)
+        carved.host = calls[i].top != calls[i - 1].top ? i : carved.host;
+    for (size_t i = 0; i < follower->carved.count; i++)
+        if (overlap(follower->carved.items[i].stack, stack))
+            follower->carved.items[i--] = follower->carved.items[--follower->carved.count];
+    return TC_PUSH(&follower->carved, carved, err);
+}
+
+static enum tc_status end_carved_stacks(const struct taking *self, struct tc_error *err) {
+    struct tc_follower *follower = self->follower;
+    for (size_t i = 0; i < follower->carved.count; i++) {
+        struct tc_carved_stack *carved = &follower->carved.items[i];
+        if (carved->host < follower->own.calls.count)
+            continue;
+        TC_TRY(tc_fibres_end(self->fibres, carved->stack, self->bench->writer, err));
+        follower->carved.items[i--] = follower->carved.items[--follower->carved.count];
+    }
     return TC_OK;
 }
 
-/* A signal handler may have jumped out of the hook, which then never finishes its note. */
-static bool is_abandoned(const struct tc_follower *self, bool last) {
-    const uint64_t head = self->ring->head;
-    const uint64_t word = self->notes[self->position % TC_RING_NOTES].word; /* after `head` */
-    return head > self->position + (last ? 0 : TC_RING_NOTES / 2) &&
-           !tc_word_is_finished(word, self->position) &&
-           (last || self->ring->tail == self->position);
+static enum tc_status name_thread(struct taking *self, struct tc_error *err) {
+    const struct tc_thread_header *thread = &self->follower->thread;
+    TC_TRY(take_text(self, err));
+    const char *name = self->follower->text.items;
+    return tc_packer_thread(self->bench->writer.packer,
+                            (struct tc_thread_id){thread->pid, (uint32_t)self->value}, name,
+                            self->value == thread->pid ? name : thread->process_name, err);
 }
 
-enum tc_status tc_follower_drain(struct tc_follower *follower, bool last, uint64_t *taken,
-                                 struct tc_error *err) {
-    const uint64_t start = follower->position;
-    while (follower->position - start < TC_RING_NOTES) {
-        const uint64_t position = follower->position;
-        const struct tc_note *note = &follower->notes[position % TC_RING_NOTES];
-        __builtin_prefetch(&follower->notes[(position + PREFETCH_NOTES) % TC_RING_NOTES]);
-        const uint64_t word = atomic_load_explicit(&note->word, memory_order_acquire);
-        const bool finished = tc_word_is_finished(word, position);
-        if (TC_UNLIKELY(!finished) && !is_abandoned(follower, last))
-            break;
-        follower->position++;
-        if (finished)
-            TC_TRY(take_note(follower, word, note, err));
+/* Sets `needs_fibres`, and changes nothing else, if it cannot do without them. */
+static enum tc_status take(struct taking *self, struct tc_error *err) {
+    struct tc_follower *follower = self->follower;
+    const struct tc_note *note = self->note;
+    switch (self->kind) {
+    case TC_NOTE_LAYOUT:
+        follower->signal_stack = (struct tc_address_range){note->stack, self->value};
+        tc_layout_clear(&follower->layout);
+        return TC_OK;
+    case TC_NOTE_MAPPING:
+        self->count = 2;
+        return tc_layout_add(&follower->layout,
+                             (struct tc_mapped_file){{note[1].words[0], note[1].words[1]},
+                                                     note->stack,
+                                                     (uint32_t)self->value},
+                             err);
+    case TC_NOTE_NAME:
+        return name_thread(self, err);
+    case TC_NOTE_PIECE:
+        return take_text(self, err);
+    case TC_NOTE_FIBRE:
+        follower->needs_fibres = self->fibres == NULL;
+        return follower->needs_fibres ? TC_OK : add_fibre(self, err);
+    default:
+        /* A frame's top may be the end of its stack. */
+        TC_TRY(find_track(
+            self, self->kind == TC_NOTE_WAITED ? follower->last_stack : note->stack - 1, err));
+        follower->needs_fibres = self->track == NULL;
+        if (follower->needs_fibres)
+            return TC_OK;
+        TC_TRY(take_on_track(self, err));
+        return self->track == &follower->own ? end_carved_stacks(self, err) : TC_OK;
     }
-    *taken += follower->position - start;
-    return pack_events(follower, NULL, err);
+}
+
+/* Goes on along the track of a note that was just taken, if every address in the track's stack is
+ * sure to be its own. */
+static enum tc_status hurry(const struct taking *self, uint64_t until, struct tc_error *err) {
+    struct tc_follower *follower = self->follower;
+    struct tc_track *track = self->track;
+    if (track == NULL || self->shift != 0 || self->bench->sites.slots == NULL ||
+        overlap(track->stack, follower->signal_stack) ||
+        (track == &follower->own && follower->carved.count > 0))
+        return TC_OK;
+    TC_TRY(TC_RESERVE(&track->calls, LEAST_ROOM, err));
+    TC_TRY(TC_RESERVE(&track->lane.events, LEAST_ROOM, err));
+    follower->stream.next =
+        tc_take_usual_notes(track, &self->bench->sites, follower->layout.hash,
+                            follower->stream.next, tc_stream_page_end(&follower->stream), until);
+    return TC_OK;
+}
+
+enum tc_status tc_follow(struct tc_follower *follower, struct tc_workbench *bench,
+                         struct tc_fibres *fibres, uint64_t until, struct tc_error *err) {
+    struct tc_stream *stream = &follower->stream;
+    for (struct tc_note *note; stream->next < tc_stream_page_end(stream) &&
+                               (note = tc_stream_peek(stream)) != NULL && note->ticks <= until;) {
+        const uint64_t word = note->word;
+        struct taking taking = {follower,
+                                bench,
+                                fibres,
+                                {bench->catalog, &follower->layout},
+                                note,
+                                tc_word_kind(word),
+                                tc_word_value(word),
+                                .count = 1};
+        TC_TRY(take(&taking, err));
+        if (follower->needs_fibres)
+            break;
+        if (taking.kind != TC_NOTE_PIECE)
+            follower->text.count = 0;
+        stream->next = tc_consume(note, taking.count);
+        TC_TRY(hurry(&taking, until, err));
+        if (fibres != NULL && taking.track != &follower->own)
+            fibres->unwritten_notes += (size_t)(stream->next - note);
+    }
+    return TC_OK;
 }

@@ -1,20 +1,46 @@
-/* Follows one thread's ring: turns its notes into balanced events, and packs them. */
+/* Follows one thread: takes its notes to the tracks that they belong to. */
 #ifndef TC_RECORD_FOLLOWER_H
 #define TC_RECORD_FOLLOWER_H
 
-#include "record/catalog.h"
-#include "record/shared.h"
+#include "record/fibres.h"
+#include "record/sites.h"
+#include "record/stream.h"
 
-struct tc_follower;
+/* What one worker has to itself. All zero but `catalog` and `writer` is empty. */
+struct tc_workbench {
+    struct tc_catalog *catalog;
+    struct tc_lane_writer writer;
+    struct tc_sites sites;
+    uint64_t waits, waited_ticks; /* of threads, for a page */
+};
 
-/* NULL when memory runs out. */
-struct tc_follower *tc_follower_create(struct tc_ring *ring, const struct tc_note *notes,
-                                       struct tc_catalog *catalog);
-void tc_follower_destroy(struct tc_follower *follower);
+/* A fibre's stack that is a variable of one of the thread's own calls, and ends with that call. */
+struct tc_carved_stack {
+    struct tc_address_range stack;
+    size_t host; /* the call's index */
+};
 
-/* Takes what there is, but at most one lap, and adds the number of notes to `taken`. With `last`,
- * it does not wait for unfinished notes. */
-enum tc_status tc_follower_drain(struct tc_follower *follower, bool last, uint64_t *taken,
-                                 struct tc_error *err);
+struct tc_follower {
+    struct tc_thread_header thread;
+    struct tc_stream stream;
+    struct tc_layout layout;
+    struct tc_address_range signal_stack;
+    struct tc_track own;
+    uint64_t
+        last_stack; /* the latest address off the signal stack, which tells the current track */
+    TC_VECTOR(struct tc_carved_stack) carved;
+    TC_VECTOR(char) text;
+    bool needs_fibres; /* it has stopped before a note that concerns a fibre */
+};
+
+/* Deinit it even after a failure. */
+enum tc_status tc_follower_init(struct tc_follower *follower, struct tc_segments *segments,
+                                struct tc_page *first, struct tc_error *err);
+void tc_follower_deinit(struct tc_follower *follower);
+
+/* Takes the notes that there are, up to the end of a page or the first after `until`. `fibres` is
+ * NULL unless the caller has the process's to itself. */
+enum tc_status tc_follow(struct tc_follower *follower, struct tc_workbench *bench,
+                         struct tc_fibres *fibres, uint64_t until, struct tc_error *err);
 
 #endif

@@ -1,7 +1,5 @@
 #include "record/launch.h"
 
-#include "base/arena.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
@@ -10,11 +8,18 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
+
+enum { POLL_NS = 5000000 };
 
 static const int taken_signals[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
                                     SIGUSR2, SIGALRM, SIGPIPE, SIGXFSZ, SIGCHLD};
-static atomic_int recipient;
+
+/* Signals that have come, a bit each. */
+static atomic_uint from_others, from_program;
+static atomic_uint interrupts;
+static atomic_int program;
 
 static bool is_program(const char *path) {
     struct stat file;
@@ -38,23 +43,35 @@ enum tc_status tc_find_program(const char *name, char path[PATH_MAX], struct tc_
     }
 }
 
-/* The terminal signals the whole group, except that a hangup goes to the session's leader. */
-static void forward(int number, siginfo_t *info, void *context) {
+static void note_signal(int number, siginfo_t *info, void *context) {
     (void)context;
-    const int saved_errno = errno;
-    const pid_t pid = recipient;
-    const bool has_it = info->si_code == SI_KERNEL ? number == SIGINT || number == SIGQUIT ||
-                                                         (number == SIGHUP && getsid(0) != getpid())
-                                                   : info->si_pid == pid;
-    if (pid > 0 && !has_it)
-        kill(pid, number);
-    errno = saved_errno;
+    const bool is_programs = info->si_code != SI_KERNEL && info->si_pid == program;
+    atomic_fetch_or(is_programs ? &from_program : &from_others, 1U << number);
+    /* A server's hangup means to reload. */
+    interrupts +=
+        !is_programs && (number == SIGINT || number == SIGQUIT || number == SIGTERM ||
+                         (number == SIGHUP && (program == 0 || info->si_code == SI_KERNEL)));
+}
+
+/* What was sent to the whole group the program has got itself, unless it has left the group. */
+static void forward_signals(const struct tc_launch *launch) {
+    const unsigned forwarded = atomic_exchange(&from_others, 0);
+    const unsigned all = forwarded | atomic_exchange(&from_program, 0);
+    for (int number = 1; all >> number != 0; number++) {
+        if ((all >> number & 1) == 0)
+            continue;
+        const bool has_it =
+            tc_witness_saw(&launch->witness, number) && getpgid(launch->pid) == getpgrp();
+        if (!has_it && (forwarded >> number & 1) != 0)
+            kill(launch->pid, number);
+    }
 }
 
 static void take_signals(struct tc_launch *launch) {
     for (size_t i = 0; i < TC_COUNT(taken_signals); i++) {
         const int number = taken_signals[i];
-        struct sigaction action = {.sa_sigaction = forward, .sa_flags = SA_SIGINFO | SA_RESTART};
+        struct sigaction action = {.sa_sigaction = note_signal,
+                                   .sa_flags = SA_SIGINFO | SA_RESTART};
         if (number == SIGPIPE || number == SIGXFSZ)
             action = (struct sigaction){.sa_handler = SIG_IGN};
         if (number == SIGCHLD) /* if it were ignored, the status would be lost */
@@ -64,49 +81,15 @@ static void take_signals(struct tc_launch *launch) {
 }
 
 static void restore_signals(const struct tc_launch *launch) {
-    recipient = 0;
     for (size_t i = 0; i < TC_COUNT(taken_signals); i++)
         sigaction(taken_signals[i], &launch->saved[taken_signals[i]], NULL);
-}
-
-static size_t count_strings(const char *const *strings) {
-    size_t count = 0;
-    while (strings[count] != NULL)
-        count++;
-    return count;
-}
-
-static bool sets_same_name(const char *const *variables, const char *variable) {
-    for (; *variables != NULL; variables++)
-        if (strncmp(*variables, variable, strcspn(variable, "=") + 1) == 0)
-            return true;
-    return false;
-}
-
-/* NULL when memory runs out. */
-static char **make_environment(struct tc_arena *arena, const char *const *variables) {
-    const size_t most = count_strings(variables) + count_strings((const char *const *)environ);
-    char **all = tc_arena_allocate(arena, (most + 1) * sizeof *all);
-    if (all == NULL)
-        return NULL;
-    char **next = all;
-    const char *preloaded = getenv("LD_PRELOAD");
-    for (const char *const *added = variables; *added != NULL; added++) {
-        const bool joins = preloaded != NULL && strstr(*added, "LD_PRELOAD=") == *added;
-        *next = tc_arena_format(arena, "%s%s%s", *added, joins ? ":" : "", joins ? preloaded : "");
-        if (*next++ == NULL)
-            return NULL;
-    }
-    for (char **ours = environ; *ours != NULL; ours++)
-        if (!sets_same_name(variables, *ours))
-            *next++ = *ours;
-    return all;
 }
 
 /* Returns 0, or the errno of the fork or the exec. posix_spawn cannot restore an ignored signal. */
 static int spawn(struct tc_launch *launch, const char *path, char *const *argv,
                  char *const *environment) {
     int report[2];
+    from_others = from_program = interrupts = 0;
     if (pipe2(report, O_CLOEXEC) != 0)
         return errno;
     sigset_t all;
@@ -122,41 +105,41 @@ static int spawn(struct tc_launch *launch, const char *path, char *const *argv,
         _exit(write(report[1], &errno, sizeof errno) > 0 ? 127 : 126);
     }
     int failure = launch->pid < 0 ? errno : 0;
-    recipient = launch->pid;
+    program = launch->pid;
+    launch->witness = tc_witness_start();
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     close(report[1]);
-    if (launch->pid < 0)
-        restore_signals(launch);
-    else if (TEMP_FAILURE_RETRY(read(report[0], &failure, sizeof failure)) > 0)
-        tc_launch_wait(launch);
+    launch->ended = launch->pid < 0;
+    if (launch->ended || TEMP_FAILURE_RETRY(read(report[0], &failure, sizeof failure)) > 0)
+        tc_launch_finish(launch);
     close(report[0]);
     return failure;
 }
 
 enum tc_status tc_launch_start(struct tc_launch *launch, const char *path, char *const *argv,
-                               const char *const *variables, struct tc_error *err) {
+                               char *const *environment, struct tc_error *err) {
     *launch = (struct tc_launch){0};
-    struct tc_arena arena = {0};
-    char **environment = make_environment(&arena, variables);
-    const int failure = environment != NULL ? spawn(launch, path, argv, environment) : ENOMEM;
-    tc_arena_deinit(&arena);
-    errno = failure;
-    return failure == 0 ? TC_OK : TC_FAIL_ERRNO(err, "cannot run %s", path);
-}
-
-static bool reap(struct tc_launch *launch, int flags) {
-    if (!launch->ended &&
-        TEMP_FAILURE_RETRY(waitpid(launch->pid, &launch->wait_status, flags)) != 0) {
-        launch->ended = true;
-        restore_signals(launch);
-    }
-    return launch->ended;
+    errno = spawn(launch, path, argv, environment);
+    return errno == 0 ? TC_OK : TC_FAIL_ERRNO(err, "cannot run %s", path);
 }
 
 bool tc_launch_poll(struct tc_launch *launch) {
-    return reap(launch, WNOHANG);
+    if (launch->ended)
+        return true;
+    forward_signals(launch);
+    launch->ended = waitpid(launch->pid, &launch->wait_status, WNOHANG) != 0;
+    if (launch->ended)
+        program = 0;
+    return launch->ended;
 }
 
-void tc_launch_wait(struct tc_launch *launch) {
-    reap(launch, 0);
+unsigned tc_launch_interrupts(void) {
+    return interrupts;
+}
+
+void tc_launch_finish(struct tc_launch *launch) {
+    while (!tc_launch_poll(launch))
+        nanosleep(&(struct timespec){.tv_nsec = POLL_NS}, NULL);
+    tc_witness_stop(&launch->witness);
+    restore_signals(launch);
 }

@@ -1,87 +1,124 @@
-/* Chooses how to record a program, and runs it under our own recorder. */
+/* Runs a program under the recorder, until it and its recorded descendants have ended. */
+#include "base/digits.h"
 #include "record/collector.h"
+#include "record/environment.h"
 #include "record/launch.h"
-#include "record/xray.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/resource.h>
 #include <trieconv/run.h>
 
-enum { SHORTEST_NAP_NS = 100000, LONGEST_NAP_NS = 2000000 };
+/* How long the recording outlasts the program, for one that is starting or that an interrupt is
+ * ending; and how long before it says that it is waiting. */
+enum { GRACE_NS = 1000000000, SILENCE_NS = 20000000 };
 
-static enum tc_status start_program(const struct tc_record_options *options, const char *path,
-                                    int segment, struct tc_launch *launch, struct tc_error *err) {
-    char preload[PATH_MAX + 16];
-    char shared[64];
-    snprintf(preload, sizeof preload, "LD_PRELOAD=%s", options->preload_library);
-    snprintf(shared, sizeof shared, TC_SHARED_VARIABLE "=%d", segment);
-    return tc_launch_start(launch, path, options->argv, (const char *[]){preload, shared, NULL},
-                           err);
-}
-
-/* Naps when there is little to take: reading right behind a thread would slow it down. */
-static enum tc_status collect(struct tc_collector *collector, struct tc_launch *launch,
-                              struct tc_error *err) {
-    uint64_t nap_ns = SHORTEST_NAP_NS;
-    while (!tc_launch_poll(launch)) {
-        uint64_t taken;
-        TC_TRY(tc_collector_step(collector, &taken, err));
-        nap_ns = taken > 0 ? SHORTEST_NAP_NS : tc_min(2 * nap_ns, LONGEST_NAP_NS);
-        if (taken < TC_RING_NOTES / 4)
-            nanosleep(&(struct timespec){.tv_nsec = (long)nap_ns}, NULL);
-    }
-    return tc_collector_finish(collector, err);
-}
-
-static void note_omissions(const struct tc_collector *collector, const char *path,
-                           struct tc_record_result *result) {
-    const uint64_t refused = collector->shared->refused_threads;
-    if (collector->adopted == 0)
-        snprintf(result->notice, sizeof result->notice,
-                 "%.700s logged no calls; build it with -finstrument-functions (gcc or clang, "
-                 "linked dynamically) or -fxray-instrument (clang)",
-                 path);
-    else if (refused > 0)
-        snprintf(result->notice, sizeof result->notice,
-                 "left out %" PRIu64 " thread%s: only %d can be recorded at a time", refused,
-                 tc_plural(refused), TC_RINGS);
-    else if (collector->threads.count > 0)
-        snprintf(result->notice, sizeof result->notice,
-                 "the program left processes running; their later calls are not in the log");
-}
-
-/* Once the program runs, a failure stops only the recording. */
-static void follow_program(struct tc_collector *collector, struct tc_launch *launch,
-                           const char *path, struct tc_record_result *result) {
-    struct tc_error failure;
-    if (collect(collector, launch, &failure) == TC_OK)
-        note_omissions(collector, path, result);
-    else
-        snprintf(result->notice, sizeof result->notice, "recording stopped early: %.900s",
-                 failure.text);
-    collector->shared->stopped = true;
-    tc_launch_wait(launch);
-    result->wait_status = launch->wait_status;
-}
-
-static enum tc_status record_preloaded(const struct tc_record_options *options, const char *path,
-                                       struct tc_output *out, struct tc_record_result *result,
-                                       struct tc_error *err) {
-    struct tc_collector collector;
+struct recording {
+    const struct tc_record_options *options;
+    struct tc_record_result *result;
+    struct tc_collector *collector;
     struct tc_launch launch;
-    enum tc_status status = tc_collector_init(&collector, out, options->granularity_ns, err);
-    if (status == TC_OK)
-        status = start_program(options, path, collector.segment, &launch, err);
-    if (status == TC_OK)
-        follow_program(&collector, &launch, path, result);
-    tc_collector_deinit(&collector);
-    return status;
+};
+
+TC_PRINTF(2) static void add_notice(struct tc_record_result *result, const char *format, ...) {
+    size_t used = strlen(result->notice);
+    if (used > 0 && used + strlen("; ") < sizeof result->notice)
+        used = (size_t)(stpcpy(result->notice + used, "; ") - result->notice);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(result->notice + used, sizeof result->notice - used, format, arguments);
+    va_end(arguments);
 }
 
-static enum tc_status check_recorder(const char *library, struct tc_error *err) {
-    if (library == NULL || access(library, R_OK) != 0)
+static enum tc_status start_program(struct recording *self, const char *path,
+                                    struct tc_error *err) {
+    const struct tc_segments *segments = &self->collector->segments;
+    void *room = malloc(tc_environment_room(segments->shared, environ));
+    if (room == NULL)
+        return TC_FAIL_NOMEM(err);
+    const uint64_t ticket = tc_ticket_issue(segments->shared, path, 0);
+    const enum tc_status status = tc_launch_start(
+        &self->launch, path, self->options->argv,
+        tc_environment_amend(segments->shared, segments->id, ticket, environ, room), err);
+    free(room);
+    TC_TRY(status);
+    tc_ticket_assign(segments->shared, ticket, (uint32_t)self->launch.pid);
+    return TC_OK;
+}
+
+/* Tickets are looked at first, since a program hands in its own once it counts as recorded. */
+static enum tc_status follow_descendants(struct recording *self, struct tc_error *err) {
+    struct tc_segments *segments = &self->collector->segments;
+    const uint64_t ended_ns = tc_now_ns(CLOCK_MONOTONIC);
+    const unsigned interrupts = tc_launch_interrupts();
+    uint64_t recorded_ns = ended_ns; /* when a recorded process was last seen */
+    for (bool has_said = false; tc_launch_interrupts() == interrupts;) {
+        const uint64_t now = tc_now_ns(CLOCK_MONOTONIC);
+        size_t starting = tc_check_tickets(segments->shared, false);
+        const uint64_t recorded = tc_segments_recorded_processes(segments);
+        starting += recorded == 0 ? tc_check_tickets(segments->shared, false) : 0;
+        recorded_ns = recorded > 0 ? now : recorded_ns;
+        if (recorded + starting == 0 || now - (interrupts > 0 ? ended_ns : recorded_ns) > GRACE_NS)
+            break;
+        if (recorded > 0 && !has_said && now - ended_ns > SILENCE_NS &&
+            self->options->on_waiting != NULL) {
+            self->options->on_waiting(self->options->context, recorded);
+            has_said = true;
+        }
+        TC_TRY(tc_collector_step(self->collector, err));
+    }
+    return TC_OK;
+}
+
+static enum tc_status collect(struct recording *self, struct tc_error *err) {
+    while (!tc_launch_poll(&self->launch))
+        TC_TRY(tc_collector_step(self->collector, err));
+    if (!self->options->ends_with_program)
+        TC_TRY(follow_descendants(self, err));
+    return tc_collector_finish(self->collector, err);
+}
+
+static void report(const struct tc_collector *collector, struct tc_record_result *result) {
+    for (size_t i = 0; i < collector->omissions.count; i++)
+        add_notice(result, "%s", collector->omissions.items[i].text);
+    if (result->is_empty && collector->omissions.count == 0)
+        add_notice(result, TC_NO_CALLS_ADVICE);
+    uint64_t ns;
+    const uint64_t waits = tc_collector_waits(collector, &ns);
+    if (waits > 0)
+        add_notice(
+            result,
+            "threads waited for the recorder %s time%s, %s in all; see the [recorder] frames",
+            tc_count_text(waits).text, tc_plural(waits), tc_duration_text(ns, false).text);
+}
+
+/* Once the program runs, a failure stops only the recording. The collector keeps open every file
+ * that was loaded, and the program does not inherit the room for that. */
+static void follow_program(struct recording *self) {
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    struct tc_error failure;
+    self->result->stopped_early = collect(self, &failure) != TC_OK;
+    self->result->is_empty = tc_packer_block_count(self->collector->crew.packer) == 0;
+    if (self->result->stopped_early)
+        add_notice(self->result, "recording stopped early: %s", failure.text);
+    else
+        report(self->collector, self->result);
+    self->collector->segments.shared->stopped = true;
+    tc_launch_finish(&self->launch);
+    self->result->wait_status = self->launch.wait_status;
+    setrlimit(RLIMIT_NOFILE, &files);
+}
+
+/* Programs may change their directory before they execute others. */
+static enum tc_status find_recorder(const char *library, char path[PATH_MAX],
+                                    struct tc_error *err) {
+    if (library == NULL || realpath(library, path) == NULL || access(path, R_OK) != 0)
         return TC_FAIL(err, TC_IO, "cannot find the recorder, libtrieconv-record.so");
-    if (strpbrk(library, " :") != NULL)
-        return TC_FAIL(err, TC_IO, "%s: cannot preload a path with a space or a colon", library);
+    if (strpbrk(path, " :") != NULL)
+        return TC_FAIL(err, TC_IO, "%s: cannot preload a path with a space or a colon", path);
     return TC_OK;
 }
 
@@ -90,10 +127,17 @@ enum tc_status tc_record(const struct tc_record_options *options, struct tc_outp
     if (options->argv == NULL || options->argv[0] == NULL)
         return TC_FAIL(err, TC_INVALID, "no program to record");
     char path[PATH_MAX];
+    char recorder[PATH_MAX];
     TC_TRY(tc_find_program(options->argv[0], path, err));
-    TC_TRY(check_recorder(options->preload_library, err));
+    TC_TRY(find_recorder(options->preload_library, recorder, err));
     *result = (struct tc_record_result){0};
-    if (tc_is_xray_program(path))
-        return tc_record_xray(options, path, out, result, err);
-    return record_preloaded(options, path, out, result, err);
+    struct recording recording = {options, .result = result};
+    enum tc_status status =
+        tc_collector_create(out, recorder, options->granularity_ns, &recording.collector, err);
+    if (status == TC_OK)
+        status = start_program(&recording, path, err);
+    if (status == TC_OK)
+        follow_program(&recording);
+    tc_collector_destroy(recording.collector);
+    return status;
 }

@@ -1,168 +1,157 @@
-/* The memory that the recorder, inside the program, shares with the collector: a ring of notes for
- * each thread. It is a System V segment, which needs no descriptor that the program could close.
+/* The memory through which recorded processes and the collector work together. It is a System V
+ * segment, which needs no descriptor that a program could close. The pages of notes are a second
+ * segment, which only processes with something to record attach, so the kernel counts those.
  *
- * A thread reserves places by advancing `head`, fills them, and stores each `word` last. The word
- * holds the ring's lap, so the collector knows a finished note without ever clearing one, and a
- * signal handler may write its own notes between any two of these steps. */
+ * A process may be killed between any two instructions, so nothing here is a lock. */
 #ifndef TC_RECORD_SHARED_H
 #define TC_RECORD_SHARED_H
 
-#include "base/common.h"
+#include "record/notes.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
-#include <stdatomic.h>
-#include <stdio.h>
-#include <string.h>
-#include <time.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
-#define TC_SHARED_VARIABLE "TRIECONV_RECORD"         /* holds the segment's id */
-#define TC_SHARED_MAGIC UINT64_C(0x7472696563760001) /* changes with the layout */
+#define TC_SHARED_MAGIC UINT64_C(0x7472696563760002) /* changes with the layout */
 
 enum {
-    TC_RINGS = 1024,
-    TC_RING_NOTES = 1 << 16,
-    TC_NOTE_TEXT_BYTES = 24,
-    TC_MARK_TEXT_BYTES = 1000,
-    TC_TASK_NAME_BYTES = 16,
+    TC_PATH_BYTES = 512, /* a longer path is cut */
+    TC_FILE_SEGMENTS = 8,
+    TC_FILE_SLOTS = 1 << 16,
+    TC_MAX_FILES = TC_FILE_SLOTS / 2,
+    TC_QUESTIONS = 64,
+    TC_TICKETS = 1024,
 };
 
-/* By what the note's value is. */
-enum tc_note_kind {
-    TC_NOTE_ENTER, /* the function's address */
-    TC_NOTE_EXIT,
-    TC_NOTE_TAIL_EXIT,    /* the same, once the function's frame is gone */
-    TC_NOTE_SIGNAL_STACK, /* its size; the note's `stack` is its base */
-    TC_NOTE_END,          /* nothing */
-    TC_NOTE_TEXT,
-    TC_NOTE_BEGIN, /* the size of the text in the next notes: a name, a NUL, a detail */
-    TC_NOTE_INSTANT,
-    TC_NOTE_MAPPING, /* the same, of a struct tc_mapping_text */
+enum tc_omission_kind {
+    TC_OMITTED_THREAD,
+    TC_OMITTED_PROCESS,
+    TC_OMITTED_PROGRAM,
+    TC_OMITTED_COMMAND,
+    TC_OMITTED_SURVIVOR,
+    TC_OMITTED_FILE,
+    TC_OMITTED_LOADER,
+    TC_OMITTED_SLED,
+    TC_OMITTED_MACHINE,
+    TC_OMITTED_OWN_PATCHING,
+    TC_OMITTED_OWN_HOOKS,
+    TC_OMITTED_EVENT,
+    TC_OMISSION_KINDS
 };
 
-/* Where on the stack something happened. */
-struct tc_place {
-    uint64_t stack;  /* the stack pointer */
-    uint32_t caller; /* low bits of the function's return address, which inlined ones share */
-    uint16_t site;   /* low bits of the hook's return address, which they do not */
-    uint16_t reach;  /* the frame extends at least this many bytes above `stack` */
+struct tc_omission_count {
+    _Atomic uint64_t count;
+    char example[TC_PATH_BYTES]; /* what the first was about */
 };
 
-struct tc_note {
-    _Atomic uint64_t word; /* value, kind, lap */
-    union {
-        struct {
-            uint64_t ticks;
-            struct tc_place place;
-        };
-        char text[TC_NOTE_TEXT_BYTES];
-    };
+struct tc_file_segment {
+    struct tc_address_range range;
+    uint32_t protection; /* as for mprotect */
 };
 
-struct tc_mapping_text {
-    uint64_t start, size, bias;
-    char path[PATH_MAX];
+/* What the recorder needs to know of an ELF file. Addresses are as in the file, and 0 for none. */
+struct tc_file_facts {
+    _Atomic uint64_t key; /* tc_file_key; stored last */
+    uint32_t number;      /* the collector's */
+    bool defines_hooks;
+    struct tc_address_range span, sleds;
+    uint64_t hook_symbols[2]; /* the dynamic symbols by which it imports the entry and exit hook */
+    uint64_t hook_slot;       /* where the loader puts the entry hook's address */
+    struct tc_file_segment segments[TC_FILE_SEGMENTS];
 };
 
-enum tc_ring_state { TC_RING_FREE, TC_RING_CLAIMED, TC_RING_READY, TC_RING_ADOPTED };
-
-/* `head` and `tail` count on from one owner to the next. */
-struct tc_ring { // NOLINT(clang-analyzer-optin.performance.Padding): a cache line for each writer
-    atomic_int state;
-    uint32_t pid, tid;
-    uint64_t serial;
-    pthread_mutex_t life; /* see tc_life_begin */
-    char name[TC_TASK_NAME_BYTES], process_name[TC_TASK_NAME_BYTES];
-    _Alignas(64) _Atomic uint64_t head;
-    _Alignas(64) _Atomic uint64_t tail;
+enum tc_question_state {
+    TC_QUESTION_FREE,
+    TC_QUESTION_CLAIMED,
+    TC_QUESTION_ASKED,
+    TC_QUESTION_ANSWERED
 };
 
-struct tc_shared {
+/* Asks for a file's facts. The asker keeps the file open until it has the answer. */
+struct tc_question {
+    _Atomic uint32_t state;
+    uint32_t pid, descriptor;
+    uint64_t key;
+    char path[TC_PATH_BYTES];
+};
+
+/* A program that is being executed. Its recorder hands the ticket in, so one that stays is of a
+ * program that is still starting, or that runs unrecorded. */
+struct tc_ticket {
+    _Atomic uint64_t number; /* 0 if free; modulo TC_TICKETS, it is the ticket's index */
+    _Atomic uint32_t pid;    /* 0 until known */
+    char path[TC_PATH_BYTES];
+};
+
+struct tc_shared { // NOLINT(clang-analyzer-optin.performance.Padding)
     uint64_t magic;
-    pthread_mutex_t life; /* the collector's */
+    /* The collector holds this robust mutex, so the kernel marks its first word if it dies. */
+    union {
+        pthread_mutex_t mutex;
+        _Atomic uint32_t word;
+        char room[64]; /* the same on every machine */
+    } life;
     atomic_bool stopped;
-    _Atomic uint64_t serials, granularity_ns, refused_threads;
-    struct tc_ring rings[TC_RINGS];
-    struct tc_note notes[TC_RINGS][TC_RING_NOTES];
+    int page_segment;
+    uint64_t pid_namespace; /* the collector's: tc_pid_namespace */
+    char recorder[PATH_MAX];
+    _Atomic uint64_t serials, granularity_ns;
+    _Atomic uint32_t doorbell; /* a futex, which wakes the collector */
+
+    _Alignas(64) _Atomic uint64_t free_pages; /* the first, below a count of changes */
+    _Atomic uint32_t used_pages;              /* how many have ever been taken */
+    _Atomic uint32_t backlog;
+    _Atomic uint32_t threads, new_threads; /* how many; the first page of the latest */
+    _Atomic uint32_t sweeps;               /* each frees the pages of threads that have ended */
+
+    struct tc_omission_count omissions[TC_OMISSION_KINDS];
+    struct tc_question questions[TC_QUESTIONS];
+    struct tc_ticket tickets[TC_TICKETS];
+    struct tc_file_facts files[TC_FILE_SLOTS];
 };
 
-static inline uint64_t tc_note_lap(uint64_t position) {
-    return (position / TC_RING_NOTES + 1) % 16;
+/* Copies as much as fits, without the C library. */
+static inline void tc_copy_string(char *to, size_t room, const char *from) {
+    for (; room > 1 && *from != '\0'; room--)
+        *to++ = *from++;
+    *to = '\0';
 }
 
-static inline uint64_t tc_note_word(uint64_t position, enum tc_note_kind kind, uint64_t value) {
-    return value << 8 | (uint64_t)kind << 4 | tc_note_lap(position);
+static inline void tc_omit(struct tc_shared *shared, enum tc_omission_kind kind, uint64_t count,
+                           const char *example) {
+    struct tc_omission_count *omission = &shared->omissions[kind];
+    if (count > 0 && atomic_fetch_add(&omission->count, count) == 0)
+        tc_copy_string(omission->example, sizeof omission->example, example);
 }
 
-static inline bool tc_word_is_finished(uint64_t word, uint64_t position) {
-    return word % 16 == tc_note_lap(position);
+/* Never 0. A file that is rewritten is another file. */
+static inline uint64_t tc_file_key(const struct stat *file) {
+    const uint64_t fields[] = {file->st_dev, file->st_ino, (uint64_t)file->st_size,
+                               (uint64_t)file->st_mtim.tv_sec, (uint64_t)file->st_mtim.tv_nsec};
+    uint64_t key = 0;
+    for (size_t i = 0; i < TC_COUNT(fields); i++)
+        key = tc_scatter((key ^ key >> 32) + fields[i]);
+    return key | 1;
 }
 
-static inline enum tc_note_kind tc_word_kind(uint64_t word) {
-    return (enum tc_note_kind)(word >> 4 & 15);
-}
-
-static inline uint64_t tc_word_value(uint64_t word) {
-    return word >> 8;
-}
-
-static inline uint64_t tc_text_notes(uint64_t size) {
-    return (size + TC_NOTE_TEXT_BYTES - 1) / TC_NOTE_TEXT_BYTES;
-}
-
-static inline uint64_t tc_now_ns(clockid_t clock) {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
-TC_INLINE uint64_t tc_ticks(void) {
-#if defined(__x86_64__)
-    return __builtin_ia32_rdtsc();
-#elif defined(__aarch64__)
-    uint64_t ticks;
-    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
-    return ticks;
-#else
-    return tc_now_ns(CLOCK_MONOTONIC);
-#endif
-}
-
-/* A thread shows that it lives by holding a robust mutex. The kernel lets go of it when the thread
- * exits, is killed or execs, and no reuse of an id can be mistaken for it. */
-static inline void tc_life_begin(pthread_mutex_t *life) {
-    pthread_mutexattr_t attributes;
-    pthread_mutexattr_init(&attributes);
-    pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
-    pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
-    pthread_mutex_init(life, &attributes);
-    pthread_mutexattr_destroy(&attributes);
-    pthread_mutex_lock(life);
-}
-
-static inline bool tc_life_has_ended(pthread_mutex_t *life) {
-    const int result = pthread_mutex_trylock(life);
-    if (result == 0 || result == EOWNERDEAD)
-        pthread_mutex_unlock(life);
-    return result != EBUSY;
-}
-
-/* Leaves `name` alone if the thread is gone. */
-static inline void tc_read_task_name(uint32_t pid, uint32_t tid, char name[TC_TASK_NAME_BYTES]) {
-    char text[64];
-    snprintf(text, sizeof text, "/proc/%u/task/%u/comm", pid, tid);
-    const int descriptor = open(text, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return;
-    const ssize_t size = read(descriptor, text, TC_TASK_NAME_BYTES);
-    close(descriptor);
-    if (size > 0) {
-        text[size - 1] = '\0';
-        memcpy(name, text, (size_t)size);
+/* The slot that has the key, or else the empty one where it belongs. */
+static inline struct tc_file_facts *tc_file_slot(struct tc_shared *shared, uint64_t key) {
+    size_t slot = (size_t)(key >> 48);
+    for (size_t tries = 0; tries < TC_FILE_SLOTS; tries++, slot = (slot + 1) % TC_FILE_SLOTS) {
+        const uint64_t found = shared->files[slot].key;
+        if (found == key || found == 0)
+            break;
     }
+    return &shared->files[slot];
+}
+
+/* 0 without /proc. */
+static inline uint64_t tc_pid_namespace(void) {
+    struct stat link;
+    link.st_ino = 0;
+    TC_SYSCALL(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &link, 0);
+    return link.st_ino;
 }
 
 #endif

@@ -9,6 +9,7 @@
 static const size_t unspelled = SIZE_MAX;
 
 void tc_functions_deinit(struct tc_functions *functions) {
+    tc_details_destroy(functions->details);
     free(functions->list.items);
     free(functions->ids.items);
     tc_table_deinit(&functions->by_id);
@@ -53,6 +54,10 @@ enum tc_status tc_functions_claim(struct tc_functions *functions, struct tc_scop
 
 enum tc_status tc_functions_spell(const struct tc_functions *functions, struct tc_scoped_id id,
                                   struct tc_spelled_id *spelled, struct tc_error *err) {
+    spelled->key = id;
+    const char *detail = functions->with_details ? tc_id_detail(functions->trace, id) : NULL;
+    if (functions->details != NULL && tc_scope_is_recording(functions->trace, id.scope))
+        tc_details_resolve(functions->details, &id.id, &detail);
     spelled->id = id;
     if (spelled->name == NULL)
         TC_TRY(tc_output_create_memory(&spelled->name, err));
@@ -60,7 +65,6 @@ enum tc_status tc_functions_spell(const struct tc_functions *functions, struct t
         TC_TRY(tc_output_create_memory(&spelled->label, err));
     struct tc_output *name = spelled->name;
     tc_id_name(functions->trace, id, functions->style, name);
-    const char *detail = functions->with_details ? tc_id_detail(functions->trace, id) : NULL;
     if (detail != NULL) {
         tc_output_string(name, ": ");
         tc_demangle(detail, functions->style, name);
@@ -103,7 +107,7 @@ enum tc_status tc_functions_add(struct tc_functions *functions, struct tc_spelle
                                 struct tc_error *err) {
     const struct tc_scoped_id id = spelled->id;
     struct tc_entry *entry;
-    TC_TRY(intern_id(functions, id, &entry, err));
+    TC_TRY(intern_id(functions, spelled->key, &entry, err));
     if (entry->value != unspelled)
         return TC_OK;
     size_t index;

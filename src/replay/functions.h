@@ -5,6 +5,7 @@
 
 #include "base/table.h"
 #include "read/names.h"
+#include "replay/details.h"
 #include "replay/filter.h"
 
 struct tc_known_id {
@@ -13,13 +14,14 @@ struct tc_known_id {
     struct tc_entry *function; /* its value is the function's index */
 };
 
-/* All zero but the first six fields is empty. */
+/* All zero but the first seven fields is empty. */
 struct tc_functions {
     const struct tc_trace *trace;
     enum tc_names style;
     tc_escape_fn *escape;
     bool keeps_ids;
     bool with_details;
+    struct tc_details *details; /* owned; NULL unless `with_details` */
     const struct tc_sieve *sieve;
 
     TC_VECTOR(struct tc_function) list;
@@ -31,7 +33,8 @@ struct tc_functions {
 
 /* An id's name and label, before they are added. All zero is empty. */
 struct tc_spelled_id {
-    struct tc_scoped_id id;
+    struct tc_scoped_id key; /* of a replay's node */
+    struct tc_scoped_id id;  /* as logged: the same, unless a detail sets the call apart */
     struct tc_output *name, *label;
 };
 

@@ -15,9 +15,11 @@ bool tc_replay_can_join(const struct tc_replay *replay, const struct tc_replay *
         later->stretch_start_ticks - replay->now_ticks > TC_WILD_TICKS)
         return false;
     const struct tc_frame *top = tc_stack_top(&replay->stack);
+    /* By its node, so that a call which a detail sets apart is no match: the later part has its
+     * callees under the bare function. */
     for (size_t i = 0; i < tc_min(later->notes.older_calls.count, replay->stack.frames.count - 1);
          i++)
-        if ((top - i)->function != later->notes.older_calls.items[i].function)
+        if ((top - i)->node->function != later->notes.older_calls.items[i].function)
             return false;
     return true;
 }
@@ -44,7 +46,7 @@ static enum tc_status reopen_calls(struct tc_replay *self, const struct tc_repla
     for (size_t i = 1; i < later->stack.frames.count; i++) {
         struct tc_frame frame = later->stack.frames.items[i];
         frame.mark += first_ending;
-        TC_TRY(tc_trie_child(self->trie, tc_stack_top(&self->stack)->node, frame.function,
+        TC_TRY(tc_trie_child(self->trie, tc_stack_top(&self->stack)->node, frame.node->function,
                              &frame.node, err));
         frame.hash = frame.node->hash;
         TC_TRY(TC_PUSH(&self->stack.frames, frame, err));

@@ -17,7 +17,7 @@ static enum tc_status locate(struct tc_functions *self, const struct tc_known_id
     if (mapped == NULL || map == NULL || function->location.file != NULL)
         return TC_OK;
     if (lines[object] == NULL)
-        TC_TRY(tc_lines_create(map, &lines[object], err));
+        TC_TRY(tc_lines_create(map, false, &lines[object], err));
     function->in_map = true;
     TC_TRY(tc_lines_find(lines[object], mapped->address, &function->location, err));
     const char *file = function->location.file;

@@ -127,6 +127,9 @@ static enum tc_status build(struct tc_profile *self, struct tc_error *err) {
             (traits & TC_KEEPS_IDS) != 0 && trace->logs.count == 1 && !trace->store.has_details,
         .with_details = self->options.detail,
         .escape = self->backend->escape != NULL ? self->backend->escape : tc_escape_text};
+    if (self->options.detail &&
+        ((traits & TC_WRITES_RECORDS) == 0 || tc_profile_filters_records(self)))
+        TC_TRY(tc_details_create(&self->functions.details, err));
     if ((traits & TC_WRITES_TIMELINE) != 0)
         self->options.granularity_ns = tc_max(self->options.granularity_ns, trace->granularity_ns);
     self->threads = calloc(trace->threads.count + 1, sizeof *self->threads);
@@ -250,6 +253,10 @@ struct tc_clock tc_profile_clock(const struct tc_profile *profile, const struct 
     return (profile->backend->traits & TC_WANTS_TICKS) != 0
                ? tc_clock_choose(0, 0, 0, log->clock.origin_ticks)
                : log->clock;
+}
+
+struct tc_details *tc_profile_details(const struct tc_profile *profile, const struct tc_log *log) {
+    return tc_log_is_recording(log) ? profile->functions.details : NULL;
 }
 
 struct tc_time_window tc_profile_window(const struct tc_profile *profile,

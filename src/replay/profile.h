@@ -52,6 +52,9 @@ static inline bool tc_profile_filters_records(const struct tc_profile *profile) 
             profile->trace->mixes_ids);
 }
 
+/* For the replay of the log's threads. */
+struct tc_details *tc_profile_details(const struct tc_profile *profile, const struct tc_log *log);
+
 /* Whether there will be a second pass. */
 static inline bool tc_profile_has_timeline(const struct tc_profile *profile) {
     return (profile->backend->traits & TC_WRITES_TIMELINE) != 0 || profile->options.slowest > 0 ||

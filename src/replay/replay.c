@@ -39,10 +39,11 @@ static uint64_t now_ns(const struct tc_replay *self) {
     return tc_clock_ns(&self->plan.clock, self->now_ticks);
 }
 
+/* `key` is that of the call's node: the function, unless a detail sets the call apart. */
 static enum tc_status begin_call(struct tc_replay *self, struct tc_steps *steps, uint32_t function,
-                                 struct tc_error *err) {
+                                 uint32_t key, struct tc_error *err) {
     struct tc_node *node;
-    TC_TRY(tc_trie_child(self->trie, tc_stack_top(&self->stack)->node, function, &node, err));
+    TC_TRY(tc_trie_child(self->trie, tc_stack_top(&self->stack)->node, key, &node, err));
     self->stack.frames.count++;
     struct tc_step *first = steps->list.items;
     const struct tc_step *next =
@@ -52,6 +53,21 @@ static enum tc_status begin_call(struct tc_replay *self, struct tc_steps *steps,
 
     self->just_entered = true;
     return TC_OK;
+}
+
+static enum tc_status begin_detailed_call(struct tc_replay *self, struct tc_steps *steps,
+                                          const struct tc_event *entry, struct tc_error *err) {
+    const char *detail = self->texts[tc_event_text(entry)].data;
+    uint32_t key = entry->function;
+    if (self->plan.details != NULL)
+        TC_TRY(tc_details_key(self->plan.details, entry->function, detail, &key, err));
+    TC_TRY(begin_call(self, steps, entry->function, key, err));
+    if (tc_pass_of(self) != TC_PASS_TIMELINE)
+        return TC_OK;
+    struct tc_step *begin = &steps->list.items[steps->list.count - 1];
+    begin->has_detail = true;
+    begin->extra = (uint32_t)steps->details.count;
+    return TC_PUSH(&steps->details, detail, err);
 }
 
 static void end_call(struct tc_replay *self, struct tc_steps *steps, bool partial) {
@@ -187,10 +203,12 @@ enum tc_status tc_replay_event(struct tc_replay *self, struct tc_steps *steps,
     self->repairs.counts[TC_REPAIR_TAIL_EXIT] += event->kind == TC_EVENT_TAIL_EXIT; /* rule 1 */
     if (tc_event_is_exit(event))
         return take_exit(self, steps, event->function, err);
+    if (event->kind == TC_EVENT_ENTER_WITH_DETAIL)
+        return begin_detailed_call(self, steps, event, err);
     if (event->kind > TC_EVENT_INSTANT)
         return take_missing_exit(self, steps, event, err);
     if (event->kind != TC_EVENT_INSTANT)
-        return begin_call(self, steps, event->function, err);
+        return begin_call(self, steps, event->function, event->function, err);
     take_instant(self, steps, event->instant);
     return TC_OK;
 }
@@ -233,7 +251,7 @@ static enum tc_status begin_older_calls(struct tc_replay *self, struct tc_steps 
         self->older_calls_read++;
     TC_TRY(tc_replay_make_room(self, steps, self->older_calls_read - first, err));
     for (size_t i = self->older_calls_read; i-- > first;) {
-        TC_TRY(begin_call(self, steps, calls[i].function, err));
+        TC_TRY(begin_call(self, steps, calls[i].function, calls[i].function, err));
         tc_complete_begin(&steps->list.items[steps->list.count - 1],
                           tc_clock_ns(&self->plan.clock, calls[i].end_ticks), true);
     }
@@ -288,6 +306,7 @@ enum tc_status tc_replay_batch(struct tc_replay *self, const struct tc_batch *ba
         TC_TRY(begin_stretch(self, batch, steps, err));
     TC_TRY(tc_replay_make_room(self, steps, batch->count, err));
     self->event_count += batch->count;
+    self->texts = batch->instants.items;
     const struct tc_event *event = batch->events;
     const struct tc_event *end = event + batch->count;
     for (;;) {

@@ -10,6 +10,7 @@
 #include "read/clock.h"
 #include "read/event.h"
 #include "read/repairs.h"
+#include "replay/details.h"
 #include "replay/lookahead.h"
 #include "replay/stack.h"
 #include "replay/unwind.h"
@@ -18,15 +19,17 @@
 struct tc_steps {
     TC_VECTOR(struct tc_step) list;
     TC_VECTOR(uint64_t) arguments;
+    TC_VECTOR(const char *) details;
 };
 
 static inline void tc_steps_deinit(struct tc_steps *steps) {
     free(steps->list.items);
     free(steps->arguments.items);
+    free(steps->details.items);
 }
 
 static inline void tc_steps_clear(struct tc_steps *steps) {
-    steps->list.count = steps->arguments.count = 0;
+    steps->list.count = steps->arguments.count = steps->details.count = 0;
 }
 
 struct tc_replay_plan {
@@ -36,6 +39,7 @@ struct tc_replay_plan {
     /* NULL for a survey, which yields only the ends of calls. With a survey's notes, the replay
      * yields begins and instants too. */
     const struct tc_lookahead *lookahead;
+    struct tc_details *details; /* NULL unless calls with different details get different nodes */
     const struct tc_tape *missing_exits; /* rule 7's */
     uint64_t first_event;                /* its number in the thread */
     bool takes_notes;
@@ -53,6 +57,7 @@ struct tc_replay {
     bool has_doubt;     /* rule 3 has ended frames that rule 7 might end sooner */
 
     struct tc_replay_plan plan;
+    const struct tc_instant *texts; /* of the batch being taken */
     struct tc_stack stack;
     size_t carried;    /* frames below this one were open before the batch */
     bool just_entered; /* the last function event was an entry */

@@ -32,6 +32,11 @@ static void name_logs(struct review *self, const struct tc_log *first, size_t co
     tc_output_string(self->text, ": ");
 }
 
+static void list_omissions(struct review *self, const struct tc_log *log, const char *before) {
+    for (size_t i = 0; i < log->omissions.count; i++)
+        tc_output_format(self->text, "%s%s", i == 0 ? before : "; ", log->omissions.items[i].text);
+}
+
 /* Tail exits are in every optimized program, so they alone are not worth a notice. */
 static enum tc_status review_repairs(struct review *self, struct tc_error *err) {
     const struct tc_profile *profile = self->profile;
@@ -66,6 +71,9 @@ static enum tc_status review_repairs(struct review *self, struct tc_error *err) 
             self->text,
             ". The likely cause: XRay drops a buffer's last 16 bytes for each typed event in it");
     if (refused)
+        for (size_t i = 0; i < profile->trace->logs.count; i++)
+            list_omissions(self, &profile->trace->logs.items[i], ". ");
+    if (refused)
         return TC_FAIL(err, TC_MALFORMED, "%s", tc_output_text(self->text, NULL));
     return post(self, err);
 }
@@ -88,7 +96,18 @@ static bool is_empty(const struct tc_log *log) {
 }
 
 static bool is_empty_xray_log(const struct tc_log *log) {
-    return is_empty(log) && log->reader != &tc_json_reader;
+    return is_empty(log) && log->reader != &tc_json_reader && !tc_log_is_recording(log);
+}
+
+static bool is_empty_recording(const struct tc_log *log) {
+    return is_empty(log) && tc_log_is_recording(log) && log->omissions.count == 0;
+}
+
+static bool has_stripped_functions(const struct tc_log *log) {
+    for (size_t i = 0; i < log->addresses.count; i++)
+        if (log->addresses.items[i].build_id != NULL)
+            return true;
+    return false;
 }
 
 static bool is_no_trace(const struct tc_log *log) {
@@ -116,6 +135,29 @@ static bool has_instants(const struct tc_profile *profile) {
         if (profile->repairs[i].has_instants)
             return true;
     return false;
+}
+
+static enum tc_status review_recordings(struct review *self, struct tc_error *err) {
+    const struct tc_trace *trace = self->profile->trace;
+    for (const struct tc_log *log = trace->logs.items; log < trace->logs.items + trace->logs.count;
+         log++) {
+        if (log->omissions.count > 0)
+            name_logs(self, log, 1);
+        list_omissions(self, log, "");
+        TC_TRY(post(self, err));
+    }
+    if (about_logs(self, is_empty_recording) != NULL)
+        tc_output_string(self->text, "the log is empty: " TC_NO_CALLS_ADVICE);
+    TC_TRY(post(self, err));
+    if (about_logs(self, has_stripped_functions) == NULL)
+        return TC_OK;
+    tc_output_string(self->text, "some functions have no names, as their file was stripped; ");
+    if (trace->other_build != NULL)
+        tc_output_format(self->text, "%s is not that file: its build id differs",
+                         trace->other_build);
+    else
+        tc_output_string(self->text, "give an unstripped copy with -m, or its --debug-file");
+    return post(self, err);
 }
 
 static enum tc_status review_logs(struct review *self, struct tc_error *err) {
@@ -269,6 +311,8 @@ enum tc_status tc_profile_review(struct tc_profile *profile, struct tc_error *er
     TC_TRY(tc_output_create_memory(&review.text, err));
     enum tc_status status = review_repairs(&review, err);
     profile->first_advice = profile->notices.count;
+    if (status == TC_OK)
+        status = review_recordings(&review, err);
     if (status == TC_OK)
         status = review_logs(&review, err);
     if (status == TC_OK)

@@ -57,7 +57,8 @@ static void make_link(const struct tc_selector *self, const struct tc_node *repl
 
 /* For all but the plainest steps: says whether one is shown, and notes a function that is new. */
 static enum tc_status examine(struct tc_selector *self, struct tc_selection *selection,
-                              struct tc_step *step, bool *shown, struct tc_error *err) {
+                              struct tc_steps *steps, struct tc_step *step, bool *shown,
+                              struct tc_error *err) {
     struct link *link = link_of(step->node);
     if (link->state == UNKNOWN)
         make_link(self, step->node);
@@ -72,8 +73,8 @@ static enum tc_status examine(struct tc_selector *self, struct tc_selection *sel
     link->state = link->detail != NULL ? DETAILED : SHOWN;
     if (link->detail != NULL && step->kind == TC_STEP_BEGIN && step->argument_count == 0) {
         step->has_detail = true;
-        step->extra = (uint32_t)selection->details.count;
-        TC_TRY(TC_PUSH(&selection->details, link->detail, err));
+        step->extra = (uint32_t)steps->details.count;
+        TC_TRY(TC_PUSH(&steps->details, link->detail, err));
     }
     size_t *shown_in = &self->shown_in[link->node->function];
     const bool is_new = *shown_in != self->threads_started;
@@ -87,7 +88,7 @@ enum tc_status tc_select_steps(struct tc_selector *self, struct tc_steps *steps,
     struct tc_step *first = steps->list.items;
     struct tc_step *kept = first;
     const struct tc_step *end = first + tc_clip_steps(self->window, first, steps->list.count);
-    selection->new_functions.count = selection->details.count = 0;
+    selection->new_functions.count = 0;
     /* Most often all are shown, and none has to move. */
     for (; kept < end &&
            TC_LIKELY(link_of(kept->node)->state == SHOWN && kept->duration_ns >= granularity_ns &&
@@ -99,7 +100,7 @@ enum tc_status tc_select_steps(struct tc_selector *self, struct tc_steps *steps,
         bool shown = link->state >= NOT_YET_SHOWN && step->duration_ns >= granularity_ns;
         if (TC_UNLIKELY(link->state == UNKNOWN || (shown && link->state != SHOWN) ||
                         step->kind == TC_STEP_INSTANT))
-            TC_TRY(examine(self, selection, step, &shown, err));
+            TC_TRY(examine(self, selection, steps, step, &shown, err));
         *kept = *step;
         kept->node = link->node;
         kept += shown;

@@ -21,7 +21,6 @@ struct tc_selector {
 /* What goes with one chunk's steps. All zero is empty. */
 struct tc_selection {
     TC_VECTOR(uint32_t) new_functions;
-    TC_VECTOR(const char *) details;
 };
 
 enum tc_status tc_selector_init(struct tc_selector *selector, const struct tc_profile *profile,

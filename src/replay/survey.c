@@ -147,6 +147,7 @@ static enum tc_status create_replay(const struct worker *worker, const struct tc
                                         .payload = profile->backend->payload,
                                         .missing_exits =
                                             &tc_report_of(profile, part->thread)->missing_exits,
+                                        .details = tc_profile_details(profile, part->thread->log),
                                         .first_event = part->first_event,
                                         .takes_notes = tc_profile_has_timeline(profile),
                                         .tallies = !tc_tally_needs_steps(profile),

@@ -79,6 +79,7 @@ static enum tc_status start_replay(struct timeline *self, const struct tc_trace_
                                         .first_ticks = thread->events->first_ticks,
                                         .payload = &tc_link_payload,
                                         .missing_exits = &report->missing_exits,
+                                        .details = tc_profile_details(profile, thread->log),
                                         .lookahead = &report->lookahead};
     tc_replay_destroy(self->replay);
     self->replay = NULL;
@@ -98,7 +99,7 @@ static enum tc_status replay(struct worker *worker, struct tc_error *err) {
     worker->chunk.steps = worker->steps.list.items;
     worker->chunk.step_count = worker->steps.list.count;
     worker->chunk.arguments = worker->steps.arguments.items;
-    worker->chunk.details = worker->selection.details.items;
+    worker->chunk.details = worker->steps.details.items;
     worker->chunk.new_functions = worker->selection.new_functions.items;
     worker->chunk.new_function_count = worker->selection.new_functions.count;
     worker->chunk.threads_before = self->threads_done;
@@ -173,7 +174,6 @@ static enum tc_status run_worker(struct tc_pool *pool, void *context, struct tc_
         status = write_chunks(&worker, err);
     tc_output_destroy(worker.buffer);
     free(worker.selection.new_functions.items);
-    free(worker.selection.details.items);
     tc_steps_deinit(&worker.steps);
     tc_batch_deinit(&worker.batch);
     return status;

@@ -62,7 +62,7 @@ static enum tc_status relocate(struct tc_map *map, struct tc_sled_section *sleds
     return TC_OK;
 }
 
-static enum tc_status read_sleds(struct tc_map *map, const GElf_Ehdr *file, struct tc_error *err) {
+enum tc_status tc_elf_read_sleds(struct tc_map *map, const GElf_Ehdr *file, struct tc_error *err) {
     GElf_Shdr header;
     Elf_Scn *section = tc_elf_find_section(map->binary.elf, TC_SLED_SECTION, &header);
     if (section == NULL)
@@ -122,7 +122,7 @@ static enum tc_status offer_symbol(void *map, const GElf_Sym *symbol, const char
 static enum tc_status read_elf(struct tc_map *map, const char *debug_path, struct tc_error *err) {
     GElf_Ehdr file;
     TC_TRY(tc_elf_file_begin(&map->binary, &file, err));
-    TC_TRY(read_sleds(map, &file, err));
+    TC_TRY(tc_elf_read_sleds(map, &file, err));
     TC_TRY(tc_elf_open_debug_file(map, debug_path, err));
     return tc_elf_visit_functions(map, offer_symbol, map, err);
 }

@@ -13,6 +13,9 @@ enum tc_status tc_elf_file_begin(struct tc_elf_file *file, GElf_Ehdr *header, st
 /* NULL if there is no such section, or if `elf` is NULL. */
 Elf_Scn *tc_elf_find_section(Elf *elf, const char *name, GElf_Shdr *header);
 
+/* Gives the map the functions of its open binary, whose header `file` is. */
+enum tc_status tc_elf_read_sleds(struct tc_map *map, const GElf_Ehdr *file, struct tc_error *err);
+
 typedef enum tc_status tc_elf_function_fn(void *context, const GElf_Sym *symbol, const char *name,
                                           struct tc_error *err);
 /* Visits the named function symbols of the map's open files. Names are lent while those are. */

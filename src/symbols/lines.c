@@ -1,5 +1,6 @@
 #include "symbols/lines.h"
 
+#include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <errno.h>
 #include <setjmp.h>
@@ -52,14 +53,16 @@ static enum tc_status list_ranges(struct tc_lines *self, struct tc_error *err) {
     return TC_OK;
 }
 
-enum tc_status tc_lines_create(const struct tc_map *map, struct tc_lines **lines,
+enum tc_status tc_lines_create(const struct tc_map *map, bool copies, struct tc_lines **lines,
                                struct tc_error *err) {
     struct tc_lines *self = calloc(1, sizeof *self);
     if (self == NULL)
         return TC_FAIL_NOMEM(err);
     const struct tc_elf_file *file = map->debug.elf != NULL ? &map->debug : &map->binary;
     errno = 0;
-    self->dwarf = file->elf != NULL ? dwarf_begin(file->input.descriptor, DWARF_C_READ) : NULL;
+    if (file->elf != NULL)
+        self->dwarf = copies ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL)
+                             : dwarf_begin(file->input.descriptor, DWARF_C_READ);
     enum tc_status status = self->dwarf != NULL ? list_ranges(self, err) : TC_OK;
     if (errno == ENOMEM)
         status = TC_FAIL_NOMEM(err);
@@ -84,12 +87,15 @@ static uint64_t address_of(Dwarf_Lines *rows, size_t index) {
     return address;
 }
 
+static struct range *range_of(const struct tc_lines *lines, uint64_t address) {
+    return lines->ranges.count == 0 ? NULL
+                                    : bsearch(&address, lines->ranges.items, lines->ranges.count,
+                                              sizeof *lines->ranges.items, compare_to_range);
+}
+
 /* The first row from the address on that has a line: a prologue's often has none. */
 static struct tc_location find(const struct tc_lines *lines, uint64_t address) {
-    struct range *range = lines->ranges.count == 0
-                              ? NULL
-                              : bsearch(&address, lines->ranges.items, lines->ranges.count,
-                                        sizeof *range, compare_to_range);
+    struct range *range = range_of(lines, address);
     Dwarf_Lines *rows;
     size_t count;
     if (range == NULL || dwarf_getsrclines(&range->unit, &rows, &count) != 0)
@@ -124,4 +130,51 @@ enum tc_status tc_lines_find(const struct tc_lines *lines, uint64_t address,
     errno = 0;
     *location = find(lines, address);
     return errno == ENOMEM ? TC_FAIL_NOMEM(err) : TC_OK;
+}
+
+/* Moves `scope` to the one directly in it that has code at `address`. libdw's own search passes
+ * over namespaces, where clang puts functions. */
+static bool descend(Dwarf_Die *scope, uint64_t address) {
+    enum { MOST_NAMESPACES = 32 };
+    Dwarf_Die path[MOST_NAMESPACES];
+    size_t depth = 0;
+    bool has_next = dwarf_child(scope, path) == 0;
+    while (has_next || depth > 0) {
+        if (has_next && dwarf_haspc(&path[depth], address) > 0) {
+            *scope = path[depth];
+            return true;
+        }
+        if (has_next && dwarf_tag(&path[depth]) == DW_TAG_namespace &&
+            depth + 1 < MOST_NAMESPACES && dwarf_child(&path[depth], &path[depth + 1]) == 0) {
+            depth++;
+            continue;
+        }
+        depth -= !has_next;
+        has_next = dwarf_siblingof(&path[depth], &path[depth]) == 0;
+    }
+    return false;
+}
+
+static enum tc_inlining find_inlining(const struct tc_lines *lines, uint64_t inlined,
+                                      uint64_t address) {
+    const struct range *range = range_of(lines, inlined);
+    if (range == NULL)
+        return TC_INLINING_UNKNOWN;
+    enum tc_inlining found = TC_INLINING_UNKNOWN;
+    for (Dwarf_Die scope = range->unit; descend(&scope, inlined);) {
+        const bool holds = dwarf_haspc(&scope, address) > 0;
+        if (dwarf_tag(&scope) == DW_TAG_subprogram && !holds)
+            return TC_IN_ANOTHER_FUNCTION;
+        if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
+            found = holds ? TC_INLINED_CALL_HOLDS : TC_INLINED_CALL_LACKS;
+    }
+    return found;
+}
+
+enum tc_status tc_lines_inlining(const struct tc_lines *lines, uint64_t inlined, uint64_t address,
+                                 enum tc_inlining *inlining, struct tc_error *err) {
+    if (setjmp(out_of_memory) != 0)
+        return TC_FAIL_NOMEM(err);
+    *inlining = find_inlining(lines, inlined, address);
+    return TC_OK;
 }

@@ -144,7 +144,7 @@ enum tc_status tc_map_add_section(struct tc_map *map, const struct tc_sled_secti
     return sort_by_address(map, err);
 }
 
-void tc_map_offer_symbol(struct tc_map *map, uint64_t address, const char *symbol, uint8_t rank) {
+static size_t count_below(const struct tc_map *map, uint64_t address) {
     size_t low = 0;
     for (size_t high = map->by_address.count; low < high;) {
         const size_t middle = low + (high - low) / 2;
@@ -153,7 +153,16 @@ void tc_map_offer_symbol(struct tc_map *map, uint64_t address, const char *symbo
         else
             high = middle;
     }
-    for (; low < map->by_address.count; low++) {
+    return low;
+}
+
+const struct tc_map_function *tc_map_function_before(const struct tc_map *map, uint64_t address) {
+    const size_t count = count_below(map, address);
+    return count > 0 ? map->by_address.items[count - 1] : NULL;
+}
+
+void tc_map_offer_symbol(struct tc_map *map, uint64_t address, const char *symbol, uint8_t rank) {
+    for (size_t low = count_below(map, address); low < map->by_address.count; low++) {
         struct tc_map_function *function = map->by_address.items[low];
         if (function->address != address || function->symbol_rank >= rank)
             break;

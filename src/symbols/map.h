@@ -4,17 +4,7 @@
 
 #include "base/arena.h"
 #include "base/input.h"
-
-/* Numbered as in the binary. */
-enum tc_sled_kind {
-    TC_SLED_ENTER,
-    TC_SLED_EXIT,
-    TC_SLED_TAIL_EXIT,
-    TC_SLED_ENTER_WITH_ARGUMENTS,
-    TC_SLED_CUSTOM_EVENT,
-    TC_SLED_TYPED_EVENT,
-    TC_SLED_KINDS
-};
+#include "symbols/sled_kind.h"
 
 /* As YAML maps spell them; ends with NULL. */
 extern const char *const tc_sled_kind_names[];
@@ -59,6 +49,9 @@ void tc_map_close(struct tc_map *map);
 
 /* NULL if there is no such function. */
 const struct tc_map_function *tc_map_find(const struct tc_map *map, uint32_t id);
+
+/* The last that starts below the address, or NULL. */
+const struct tc_map_function *tc_map_function_before(const struct tc_map *map, uint64_t address);
 
 /* The rest is for the readers of each format. */
 

@@ -10,6 +10,7 @@ enum {
     /* Codes repeat in long runs. Time steps are noise around a few values, where searching for
      * repeats only takes time and spoils the entropy coding. */
     CODES_LEVEL = 6,
+    HURRIED_LEVEL = 1,
     STEPS_LEVEL = 3,
     STEPS_LEAST_MATCH = 7,
 };
@@ -22,18 +23,22 @@ struct slot {
 
 struct tc_block_encoder {
     ZSTD_CCtx *zstd;
-    struct tc_output *columns[TC_COLUMNS];
+    bool hurries;
+    struct tc_output *body, *columns[TC_COLUMNS];
     TC_VECTOR(struct tc_event) outline;
     uint32_t list, symbol_count;
     struct slot slots[SLOT_COUNT];
 };
 
-enum tc_status tc_block_encoder_create(struct tc_block_encoder **encoder, struct tc_error *err) {
+enum tc_status tc_block_encoder_create(bool hurries, struct tc_block_encoder **encoder,
+                                       struct tc_error *err) {
     struct tc_block_encoder *self = calloc(1, sizeof *self);
     if (self == NULL)
         return TC_FAIL_NOMEM(err);
+    self->hurries = hurries;
     self->zstd = ZSTD_createCCtx();
-    enum tc_status status = self->zstd == NULL ? TC_FAIL_NOMEM(err) : TC_OK;
+    enum tc_status status =
+        self->zstd == NULL ? TC_FAIL_NOMEM(err) : tc_output_create_memory(&self->body, err);
     for (size_t i = 0; i < TC_COLUMNS && status == TC_OK; i++)
         status = tc_output_create_memory(&self->columns[i], err);
     if (status == TC_OK)
@@ -49,18 +54,21 @@ void tc_block_encoder_destroy(struct tc_block_encoder *encoder) {
     ZSTD_freeCCtx(encoder->zstd);
     for (size_t i = 0; i < TC_COLUMNS; i++)
         tc_output_destroy(encoder->columns[i]);
+    tc_output_destroy(encoder->body);
     free(encoder->outline.items);
     free(encoder);
 }
 
 static enum tc_status compress(struct tc_block_encoder *self, const void *bytes, size_t size,
-                               bool is_steps, struct tc_output *body, struct tc_error *err) {
+                               bool is_steps, struct tc_error *err) {
+    struct tc_output *body = self->body;
     const size_t bound = ZSTD_compressBound(size);
     char *at = tc_output_reserve(body, VARINT_BYTES + bound);
     if (at == NULL)
         return tc_output_check(body, err);
+    const int level = is_steps ? STEPS_LEVEL : CODES_LEVEL;
     ZSTD_CCtx_setParameter(self->zstd, ZSTD_c_compressionLevel,
-                           is_steps ? STEPS_LEVEL : CODES_LEVEL);
+                           self->hurries ? HURRIED_LEVEL : level);
     ZSTD_CCtx_setParameter(self->zstd, ZSTD_c_minMatch, is_steps ? STEPS_LEAST_MATCH : 0);
     const size_t packed =
         size == 0 ? 0 : ZSTD_compress2(self->zstd, at + VARINT_BYTES, bound, bytes, size);
@@ -70,9 +78,25 @@ static enum tc_status compress(struct tc_block_encoder *self, const void *bytes,
     return TC_OK;
 }
 
+static void lend_body(const struct tc_block_encoder *self, struct tc_chunk_header *header,
+                      const char **body) {
+    *body = self->body->begin;
+    header->size = (uint32_t)tc_output_buffered(self->body);
+    header->body_checksum = tc_chunk_checksum(*body, header->size);
+}
+
 enum tc_status tc_encode_section(struct tc_block_encoder *encoder, const void *bytes, size_t size,
-                                 struct tc_output *body, struct tc_error *err) {
-    return compress(encoder, bytes, size, false, body, err);
+                                 struct tc_chunk_header *header, const char **body,
+                                 struct tc_error *err) {
+    tc_output_truncate(encoder->body, 0);
+    TC_TRY(compress(encoder, bytes, size, false, err));
+    lend_body(encoder, header, body);
+    return TC_OK;
+}
+
+static uint32_t function_of(const struct tc_event *event) {
+    return event->kind == TC_EVENT_ARGUMENT || event->kind == TC_EVENT_INSTANT ? 0
+                                                                               : event->function;
 }
 
 static void add_symbol(struct tc_block_encoder *self, struct slot *slot, uint64_t symbol,
@@ -81,7 +105,7 @@ static void add_symbol(struct tc_block_encoder *self, struct slot *slot, uint64_
     *slot = (struct slot){symbol, self->list, (uint16_t)self->symbol_count++};
     tc_output_varint(symbols, event->kind);
     tc_output_varint(symbols, event->kind == TC_EVENT_ARGUMENT ? 0 : tc_event_cpu(event));
-    tc_output_varint(symbols, event->kind >= TC_EVENT_ARGUMENT ? 0 : event->function);
+    tc_output_varint(symbols, function_of(event));
 }
 
 /* A symbol is all of an event but its time. */
@@ -89,7 +113,8 @@ TC_INLINE uint16_t code_of(struct tc_block_encoder *self, const struct tc_event 
     uint64_t symbol;
     memcpy(&symbol, event, sizeof symbol);
     if (TC_UNLIKELY(event->kind >= TC_EVENT_ARGUMENT))
-        symbol = (uint64_t)tc_event_cpu(event) << 32 | (uint64_t)event->kind << 24 | 0xff;
+        symbol = (uint64_t)function_of(event) << 32 | (uint64_t)event->kind << 24 |
+                 (uint64_t)tc_event_cpu(event) << 8 | 0xff;
     for (size_t i = (size_t)(tc_scatter(symbol) >> 40);; i++) {
         struct slot *slot = &self->slots[i % SLOT_COUNT];
         if (TC_UNLIKELY(slot->list != self->list))
@@ -105,8 +130,11 @@ static void add_extras(struct tc_output *extras, const struct tc_event *event,
         tc_output_varint(extras, event->value);
         return;
     }
-    const struct tc_instant *instant = &instants[event->instant];
-    tc_output_varint(extras, instant->typed ? instant->type + 1U : 0);
+    if (!tc_event_has_text(event))
+        return;
+    const struct tc_instant *instant = &instants[tc_event_text(event)];
+    if (event->kind == TC_EVENT_INSTANT)
+        tc_output_varint(extras, instant->typed ? instant->type + 1U : 0);
     tc_output_varint(extras, instant->size);
     tc_output_bytes(extras, instant->data, instant->size);
 }
@@ -157,12 +185,11 @@ static enum tc_status fill_columns(struct tc_block_encoder *self, const struct t
     return TC_OK;
 }
 
-static enum tc_status compress_columns(struct tc_block_encoder *self, struct tc_output *body,
-                                       struct tc_error *err) {
+static enum tc_status compress_columns(struct tc_block_encoder *self, struct tc_error *err) {
     for (size_t i = 0; i < TC_COLUMNS; i++) {
         TC_TRY(tc_output_check(self->columns[i], err));
         TC_TRY(compress(self, self->columns[i]->begin, tc_output_buffered(self->columns[i]),
-                        i == TC_COLUMN_LOW_STEPS, body, err));
+                        i == TC_COLUMN_LOW_STEPS, err));
     }
     return TC_OK;
 }
@@ -180,8 +207,9 @@ static enum tc_status make_outline(struct tc_block_encoder *self, const struct t
         const struct tc_event *event = &events[i];
         const bool is_last = i + 1 == count;
         if (tc_event_is_exit(event) && !is_last) {
-            struct tc_event *entry = top - top->position;
-            if (entry > first && entry->function == event->function && !tc_event_is_exit(entry)) {
+            struct tc_event *entry = top->kind == TC_EVENT_ARGUMENT ? top - top->position : top;
+            if (entry > first && entry->function == event->function && !tc_event_is_exit(entry) &&
+                entry->kind != TC_EVENT_INFERRED_EXIT) {
                 top = entry - 1;
                 continue;
             }
@@ -193,21 +221,23 @@ static enum tc_status make_outline(struct tc_block_encoder *self, const struct t
     return TC_OK;
 }
 
-enum tc_status tc_encode_block(struct tc_block_encoder *encoder, const struct tc_event *events,
-                               size_t count, const struct tc_instant *instants,
-                               struct tc_chunk_header *header, struct tc_output *body,
+enum tc_status tc_encode_block(struct tc_block_encoder *encoder, struct tc_event_list list,
+                               struct tc_chunk_header *header, const char **body,
                                struct tc_error *err) {
     struct tc_first_times first = {0};
-    tc_first_times_add(&first, events, count);
+    tc_first_times_add(&first, list.events, list.count);
     header->first_ticks = tc_first_sound_ticks(&first);
-    TC_TRY(fill_columns(encoder, events, &count, instants, header->first_ticks,
+    tc_output_truncate(encoder->body, 0);
+    TC_TRY(fill_columns(encoder, list.events, &list.count, list.texts, header->first_ticks,
                         &header->latest_ticks, err));
-    TC_TRY(compress_columns(encoder, body, err));
-    header->event_count = (uint32_t)count;
-    header->outline_offset = (uint32_t)tc_output_buffered(body);
+    TC_TRY(compress_columns(encoder, err));
+    header->event_count = (uint32_t)list.count;
+    header->outline_offset = (uint32_t)tc_output_buffered(encoder->body);
     uint64_t outline_latest;
-    TC_TRY(make_outline(encoder, events, count, err));
-    TC_TRY(fill_columns(encoder, encoder->outline.items, &encoder->outline.count, instants,
+    TC_TRY(make_outline(encoder, list.events, list.count, err));
+    TC_TRY(fill_columns(encoder, encoder->outline.items, &encoder->outline.count, list.texts,
                         header->first_ticks, &outline_latest, err));
-    return compress_columns(encoder, body, err);
+    TC_TRY(compress_columns(encoder, err));
+    lend_body(encoder, header, body);
+    return TC_OK;
 }

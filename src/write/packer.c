@@ -1,55 +1,36 @@
 #include "write/packer.h"
 
-#include "write/packed_block.h"
+#include <pthread.h>
 
 enum {
     BLOCK_EVENTS = 1 << 19,
-    MOST_PENDING_BYTES = 16 << 20, /* of all threads */
+    BLOCK_TEXT_BYTES = 4 << 20,
     FACTS_BYTES = 1 << 20,
-    MOST_INDEX_BYTES = TC_MAX_SECTION_BYTES, /* past this, readers walk the file */
-};
-
-/* Events that wait for their block. An instant's index is into `instants`. All zero is empty. */
-struct pending_block {
-    TC_VECTOR(struct tc_event) events;
-    TC_VECTOR(struct tc_instant) instants;
-    struct tc_arena payloads;
-};
-
-struct lane {
-    struct tc_thread_id thread;
-    uint32_t next_block;
-    uint16_t next_flags;
-    size_t pending_bytes;
-    struct pending_block pending;
+    MOST_INDEX_BYTES = 4 << 20, /* past this, readers walk the file, and our memory stays flat */
 };
 
 struct tc_packer {
+    pthread_mutex_t mutex;
     struct tc_output *out;
     uint64_t offset;
+    _Atomic uint64_t block_count;
     struct tc_block_encoder *encoder;
-    struct tc_table lane_numbers;
-    TC_VECTOR(struct lane) lanes;
-    size_t pending_bytes;
-    struct tc_output *body, *index;
-    struct tc_output *facts[TC_CHUNK_EVENTS]; /* by chunk type: entries not yet written */
+    /* By chunk type, for those that are one section: entries not yet written. */
+    struct tc_output *entries[TC_CHUNK_TYPES];
 };
 
 enum tc_status tc_packer_create(struct tc_output *out, struct tc_packer **packer,
                                 struct tc_error *err) {
-    static const char header[TC_PACKED_HEADER_BYTES] = TC_PACKED_MAGIC "\1";
-    _Static_assert(TC_PACKED_VERSION == 1, "the header spells the version");
-    struct tc_packer *self = calloc(1, sizeof *self);
+    static const char header[TC_PACKED_HEADER_BYTES] = TC_PACKED_MAGIC "\2";
+    _Static_assert(TC_PACKED_VERSION == 2, "the header spells the version");
+    struct tc_packer *self = malloc(sizeof *self);
     if (self == NULL)
         return TC_FAIL_NOMEM(err);
-    self->out = out;
-    self->offset = sizeof header;
-    enum tc_status status = tc_block_encoder_create(&self->encoder, err);
-    struct tc_output **buffers[] = {&self->body, &self->index, &self->facts[TC_CHUNK_CLOCK],
-                                    &self->facts[TC_CHUNK_THREADS],
-                                    &self->facts[TC_CHUNK_FUNCTIONS]};
-    for (size_t i = 0; i < TC_COUNT(buffers) && status == TC_OK; i++)
-        status = tc_output_create_memory(buffers[i], err);
+    *self = (struct tc_packer){PTHREAD_MUTEX_INITIALIZER, out, .offset = sizeof header};
+    enum tc_status status = tc_block_encoder_create(false, &self->encoder, err);
+    for (unsigned type = TC_CHUNK_CLOCK; type < TC_CHUNK_TYPES && status == TC_OK; type++)
+        if (tc_chunk_holds_facts(type) || type == TC_CHUNK_INDEX)
+            status = tc_output_create_memory(&self->entries[type], err);
     if (status != TC_OK) {
         tc_packer_destroy(self);
         return status;
@@ -59,64 +40,64 @@ enum tc_status tc_packer_create(struct tc_output *out, struct tc_packer **packer
     return TC_OK;
 }
 
-static void release(struct pending_block *pending) {
-    free(pending->events.items);
-    free(pending->instants.items);
-    tc_arena_deinit(&pending->payloads);
-    *pending = (struct pending_block){0};
-}
-
 void tc_packer_destroy(struct tc_packer *packer) {
     if (packer == NULL)
         return;
-    for (size_t i = 0; i < packer->lanes.count; i++)
-        release(&packer->lanes.items[i].pending);
-    for (size_t i = 0; i < TC_COUNT(packer->facts); i++)
-        tc_output_destroy(packer->facts[i]);
-    free(packer->lanes.items);
-    tc_table_deinit(&packer->lane_numbers);
+    for (size_t i = 0; i < TC_COUNT(packer->entries); i++)
+        tc_output_destroy(packer->entries[i]);
     tc_block_encoder_destroy(packer->encoder);
-    tc_output_destroy(packer->body);
-    tc_output_destroy(packer->index);
     free(packer);
 }
 
-/* Writes the body as a chunk, and empties it. */
-static enum tc_status write_chunk(struct tc_packer *self, struct tc_chunk_header header,
-                                  struct tc_error *err) {
-    TC_TRY(tc_output_check(self->body, err));
-    header.size = (uint32_t)tc_output_buffered(self->body);
-    header.body_checksum = tc_chunk_checksum(self->body->begin, header.size);
+static enum tc_status write_chunk(struct tc_packer *self, const struct tc_chunk_header *header,
+                                  const char *body, struct tc_error *err) {
     uint8_t entry[TC_INDEX_ENTRY_BYTES];
     const uint64_t offset = htole64(self->offset);
-    tc_chunk_header_store(&header, mempcpy(entry, &offset, sizeof offset));
-    if (tc_output_buffered(self->index) <= MOST_INDEX_BYTES)
-        tc_output_bytes(self->index, entry, sizeof entry);
+    tc_chunk_header_store(header, mempcpy(entry, &offset, sizeof offset));
+    if (tc_output_buffered(self->entries[TC_CHUNK_INDEX]) <= MOST_INDEX_BYTES)
+        tc_output_bytes(self->entries[TC_CHUNK_INDEX], entry, sizeof entry);
     tc_output_bytes(self->out, entry + sizeof offset, TC_CHUNK_HEADER_BYTES);
-    tc_output_bytes(self->out, self->body->begin, header.size);
-    tc_output_truncate(self->body, 0);
-    self->offset += TC_CHUNK_HEADER_BYTES + header.size;
+    tc_output_bytes(self->out, body, header->size);
+    self->offset += TC_CHUNK_HEADER_BYTES + header->size;
     return tc_output_check(self->out, err);
 }
 
-static enum tc_status write_section(struct tc_packer *self, enum tc_chunk_type type,
-                                    struct tc_output *entries, struct tc_error *err) {
+static enum tc_status write_section(struct tc_packer *self, unsigned type, struct tc_error *err) {
+    struct tc_output *entries = self->entries[type];
     TC_TRY(tc_output_check(entries, err));
     if (tc_output_buffered(entries) == 0)
         return TC_OK;
-    TC_TRY(tc_encode_section(self->encoder, entries->begin, tc_output_buffered(entries), self->body,
-                             err));
+    struct tc_chunk_header header = {.type = (uint16_t)type};
+    const char *body;
+    TC_TRY(tc_encode_section(self->encoder, entries->begin, tc_output_buffered(entries), &header,
+                             &body, err));
     tc_output_truncate(entries, 0);
-    return write_chunk(self, (struct tc_chunk_header){.type = (uint16_t)type}, err);
+    return write_chunk(self, &header, body, err);
 }
 
 /* They go before the events, so that a file cut short has the names that it needs. */
-static enum tc_status write_facts(struct tc_packer *self, size_t least_bytes,
-                                  struct tc_error *err) {
-    for (enum tc_chunk_type type = TC_CHUNK_CLOCK; type < TC_CHUNK_EVENTS; type++)
-        if (tc_output_buffered(self->facts[type]) >= least_bytes)
-            TC_TRY(write_section(self, type, self->facts[type], err));
+static enum tc_status write_facts(struct tc_packer *self, struct tc_error *err) {
+    for (unsigned type = TC_CHUNK_CLOCK; type < TC_CHUNK_TYPES; type++)
+        if (tc_chunk_holds_facts(type))
+            TC_TRY(write_section(self, type, err));
     return TC_OK;
+}
+
+static enum tc_status unlock(struct tc_packer *self, enum tc_status status) {
+    pthread_mutex_unlock(&self->mutex);
+    return status;
+}
+
+/* Entries are added between these two. */
+static struct tc_output *begin_entries(struct tc_packer *self, enum tc_chunk_type type) {
+    pthread_mutex_lock(&self->mutex);
+    return self->entries[type];
+}
+
+static enum tc_status end_entries(struct tc_packer *self, const struct tc_output *entries,
+                                  struct tc_error *err) {
+    return unlock(self,
+                  tc_output_buffered(entries) >= FACTS_BYTES ? write_facts(self, err) : TC_OK);
 }
 
 static void add_text(struct tc_output *entries, const char *text) {
@@ -138,24 +119,25 @@ enum tc_status tc_packer_clock(struct tc_packer *packer, const struct tc_packed_
                                origin->mode,
                                origin->constant_tsc + 2U * origin->nonstop_tsc +
                                    4U * origin->has_all_exits};
+    struct tc_output *entries = begin_entries(packer, TC_CHUNK_CLOCK);
     for (size_t i = 0; i < TC_COUNT(fields); i++)
-        tc_output_varint(packer->facts[TC_CHUNK_CLOCK], fields[i]);
-    return write_facts(packer, FACTS_BYTES, err);
+        tc_output_varint(entries, fields[i]);
+    return end_entries(packer, entries, err);
 }
 
 enum tc_status tc_packer_thread(struct tc_packer *packer, struct tc_thread_id thread,
                                 const char *name, const char *process_name, struct tc_error *err) {
-    struct tc_output *entries = packer->facts[TC_CHUNK_THREADS];
+    struct tc_output *entries = begin_entries(packer, TC_CHUNK_THREADS);
     tc_output_varint(entries, thread.pid);
     tc_output_varint(entries, thread.tid);
     add_text(entries, name);
     add_text(entries, process_name);
-    return write_facts(packer, FACTS_BYTES, err);
+    return end_entries(packer, entries, err);
 }
 
 enum tc_status tc_packer_function(struct tc_packer *packer, uint32_t id,
                                   const struct tc_symbol *symbol, struct tc_error *err) {
-    struct tc_output *entries = packer->facts[TC_CHUNK_FUNCTIONS];
+    struct tc_output *entries = begin_entries(packer, TC_CHUNK_FUNCTIONS);
     tc_output_varint(entries, id);
     tc_output_varint(entries, symbol->in_map);
     add_text(entries, symbol->name);
@@ -163,113 +145,97 @@ enum tc_status tc_packer_function(struct tc_packer *packer, uint32_t id,
     add_text(entries, symbol->location.file);
     tc_output_varint(entries, symbol->location.line);
     tc_output_varint(entries, symbol->location.column);
-    return write_facts(packer, FACTS_BYTES, err);
+    return end_entries(packer, entries, err);
 }
 
-static enum tc_status find_lane(struct tc_packer *self, struct tc_thread_id thread,
-                                struct lane **lane, struct tc_error *err) {
-    struct tc_entry *number;
-    TC_TRY(tc_table_intern(&self->lane_numbers, &thread, sizeof thread, self->lanes.count, &number,
-                           err));
-    if (number->value >= self->lanes.count)
-        TC_TRY(TC_PUSH(&self->lanes, ((struct lane){.thread = thread}), err));
-    *lane = &self->lanes.items[number->value];
-    return TC_OK;
+enum tc_status tc_packer_address(struct tc_packer *packer,
+                                 const struct tc_function_address *function, struct tc_error *err) {
+    struct tc_output *entries = begin_entries(packer, TC_CHUNK_ADDRESSES);
+    tc_output_varint(entries, function->id);
+    tc_output_varint(entries, function->address);
+    add_text(entries, function->build_id);
+    return end_entries(packer, entries, err);
 }
 
-static enum tc_status write_lane(struct tc_packer *self, struct lane *lane, struct tc_error *err) {
-    struct pending_block *pending = &lane->pending;
-    for (size_t done = 0; done < pending->events.count;) {
+enum tc_status tc_packer_omissions(struct tc_packer *packer, const struct tc_omission *omissions,
+                                   size_t count, struct tc_error *err) {
+    struct tc_output *entries = begin_entries(packer, TC_CHUNK_OMISSIONS);
+    tc_output_truncate(entries, 0);
+    for (size_t i = 0; i < count; i++) {
+        tc_output_varint(entries, omissions[i].count);
+        add_text(entries, omissions[i].text);
+    }
+    return end_entries(packer, entries, err);
+}
+
+static void forget_events(struct tc_lane *lane) {
+    lane->events.count = lane->texts.count = lane->text_size = 0;
+    tc_arena_deinit(&lane->text_bytes);
+}
+
+void tc_lane_release(struct tc_lane *lane) {
+    forget_events(lane);
+    free(lane->events.items);
+    free(lane->texts.items);
+    *lane = (struct tc_lane){lane->thread, lane->flags, .blocks_written = lane->blocks_written};
+}
+
+enum tc_status tc_lane_add_text(struct tc_lane *lane, struct tc_event *event,
+                                struct tc_instant text, struct tc_error *err) {
+    text.data = tc_arena_copy(&lane->text_bytes, text.data, text.size);
+    if (text.data == NULL)
+        return TC_FAIL_NOMEM(err);
+    tc_event_set_text(event, (uint32_t)lane->texts.count);
+    lane->text_size += text.size;
+    return TC_PUSH(&lane->texts, text, err);
+}
+
+bool tc_lane_is_full(const struct tc_lane *lane) {
+    return lane->events.count + TC_BATCH_EVENTS > BLOCK_EVENTS ||
+           lane->text_size > BLOCK_TEXT_BYTES;
+}
+
+enum tc_status tc_packer_write_lane(struct tc_packer *packer, struct tc_block_encoder *encoder,
+                                    struct tc_lane *lane, struct tc_error *err) {
+    for (size_t done = 0; done < lane->events.count;) {
         struct tc_chunk_header header = {.type = TC_CHUNK_EVENTS,
-                                         .flags = lane->next_flags,
+                                         .flags = lane->flags,
                                          .thread = lane->thread,
-                                         .number = lane->next_block++};
-        lane->next_flags = 0;
-        TC_TRY(write_facts(self, 0, err));
-        TC_TRY(tc_encode_block(self->encoder, pending->events.items + done,
-                               pending->events.count - done, pending->instants.items, &header,
-                               self->body, err));
-        TC_TRY(write_chunk(self, header, err));
+                                         .number = lane->blocks_written++};
+        const struct tc_event_list rest = {lane->events.items + done, lane->events.count - done,
+                                           lane->texts.items};
+        const char *body;
+        lane->flags = 0;
+        TC_TRY(tc_encode_block(encoder, rest, &header, &body, err));
+        pthread_mutex_lock(&packer->mutex);
+        const enum tc_status status = write_facts(packer, err);
+        TC_TRY(unlock(packer, status == TC_OK ? write_chunk(packer, &header, body, err) : status));
+        packer->block_count++;
         done += header.event_count;
     }
-    self->pending_bytes -= lane->pending_bytes;
-    lane->pending_bytes = pending->events.count = pending->instants.count = 0;
-    tc_arena_deinit(&pending->payloads);
+    forget_events(lane);
     return TC_OK;
 }
 
-static enum tc_status write_lanes(struct tc_packer *self, struct tc_error *err) {
-    for (size_t i = 0; i < self->lanes.count; i++) {
-        TC_TRY(write_lane(self, &self->lanes.items[i], err));
-        release(&self->lanes.items[i].pending);
-    }
-    return TC_OK;
+uint64_t tc_packer_block_count(const struct tc_packer *packer) {
+    return packer->block_count;
 }
 
-static enum tc_status keep_instant(struct lane *lane, struct tc_event *event,
-                                   struct tc_instant instant, struct tc_error *err) {
-    instant.data = tc_arena_copy(&lane->pending.payloads, instant.data, instant.size);
-    if (instant.data == NULL)
-        return TC_FAIL_NOMEM(err);
-    event->instant = (uint32_t)lane->pending.instants.count;
-    lane->pending_bytes += instant.size;
-    return TC_PUSH(&lane->pending.instants, instant, err);
-}
-
-enum tc_status tc_packer_events(struct tc_packer *packer, struct tc_thread_id thread,
-                                const struct tc_event *events, size_t count,
-                                const struct tc_instant *instants, struct tc_error *err) {
-    if (count == 0)
-        return TC_OK;
-    struct lane *lane;
-    TC_TRY(find_lane(packer, thread, &lane, err));
-    if (lane->pending.events.count + count > BLOCK_EVENTS)
-        TC_TRY(write_lane(packer, lane, err));
-    TC_TRY(TC_RESERVE(&lane->pending.events, count, err));
-    struct tc_event *kept = memcpy(lane->pending.events.items + lane->pending.events.count, events,
-                                   count * sizeof *events);
-    packer->pending_bytes -= lane->pending_bytes;
-    for (size_t i = 0; instants != NULL && i < count; i++)
-        if (kept[i].kind == TC_EVENT_INSTANT)
-            TC_TRY(keep_instant(lane, &kept[i], instants[kept[i].instant], err));
-    lane->pending.events.count += count;
-    lane->pending_bytes += count * sizeof *events;
-    packer->pending_bytes += lane->pending_bytes;
-    return packer->pending_bytes > MOST_PENDING_BYTES ? write_lanes(packer, err) : TC_OK;
-}
-
-static enum tc_status pause_lane(struct tc_packer *packer, struct tc_thread_id thread,
-                                 uint16_t flags, struct tc_error *err) {
-    struct lane *lane;
-    TC_TRY(find_lane(packer, thread, &lane, err));
-    TC_TRY(write_lane(packer, lane, err));
-    release(&lane->pending);
-    lane->next_flags |= flags;
-    return TC_OK;
-}
-
-enum tc_status tc_packer_pause(struct tc_packer *packer, struct tc_thread_id thread, bool gap,
-                               struct tc_error *err) {
-    return pause_lane(packer, thread, gap ? TC_CHUNK_AFTER_BREAK : 0, err);
-}
-
-enum tc_status tc_packer_note_loss(struct tc_packer *packer, struct tc_thread_id thread,
-                                   struct tc_error *err) {
-    return pause_lane(packer, thread, TC_CHUNK_AFTER_GAP, err);
+static enum tc_status flush(struct tc_packer *self, struct tc_error *err) {
+    TC_TRY(write_facts(self, err));
+    tc_output_flush(self->out);
+    return tc_output_check(self->out, err);
 }
 
 enum tc_status tc_packer_flush(struct tc_packer *packer, struct tc_error *err) {
-    TC_TRY(write_facts(packer, 0, err));
-    TC_TRY(write_lanes(packer, err));
-    tc_output_flush(packer->out);
-    return tc_output_check(packer->out, err);
+    pthread_mutex_lock(&packer->mutex);
+    return unlock(packer, flush(packer, err));
 }
 
 enum tc_status tc_packer_finish(struct tc_packer *packer, struct tc_error *err) {
-    TC_TRY(tc_packer_flush(packer, err));
-    const uint64_t index_offset = packer->offset;
-    if (tc_output_buffered(packer->index) <= MOST_INDEX_BYTES)
-        TC_TRY(write_section(packer, TC_CHUNK_INDEX, packer->index, err));
-    return write_chunk(
-        packer, (struct tc_chunk_header){.type = TC_CHUNK_END, .first_ticks = index_offset}, err);
+    TC_TRY(flush(packer, err));
+    const struct tc_chunk_header end = {.type = TC_CHUNK_END, .first_ticks = packer->offset};
+    if (tc_output_buffered(packer->entries[TC_CHUNK_INDEX]) <= MOST_INDEX_BYTES)
+        TC_TRY(write_section(packer, TC_CHUNK_INDEX, err));
+    return write_chunk(packer, &end, "", err);
 }

@@ -1,10 +1,10 @@
 /* Writes a packed log (docs/packed.md) as its events come. Calls may come in any order; where one
- * says again what an earlier one said, the later stands. One thread uses a packer at a time. */
+ * says again what an earlier one said, the later stands. Several threads may use a packer at once.
+ */
 #ifndef TC_WRITE_PACKER_H
 #define TC_WRITE_PACKER_H
 
-#include "read/event.h"
-#include "read/log.h"
+#include "write/packed_block.h"
 
 struct tc_packer;
 
@@ -24,31 +24,45 @@ enum tc_status tc_packer_clock(struct tc_packer *packer, const struct tc_packed_
                                const struct tc_xray_header *origin, struct tc_error *err);
 enum tc_status tc_packer_thread(struct tc_packer *packer, struct tc_thread_id thread,
                                 const char *name, const char *process_name, struct tc_error *err);
-/* Ids are above 0. A scope has an id for each detail that it is given. */
+/* Ids are above 0. */
 enum tc_status tc_packer_function(struct tc_packer *packer, uint32_t id,
                                   const struct tc_symbol *symbol, struct tc_error *err);
 
-/* The thread's next events; an entry comes with its arguments. `instants` is what events of that
- * kind index, and may be NULL if there are none. */
-enum tc_status tc_packer_events(struct tc_packer *packer, struct tc_thread_id thread,
-                                const struct tc_event *events, size_t count,
-                                const struct tc_instant *instants, struct tc_error *err);
-/* Writes what the thread has pending, and frees its memory. With `gap`, its next events do not
- * follow on from these: open calls end here, as after an exec or when a tid is used again. */
-enum tc_status tc_packer_pause(struct tc_packer *packer, struct tc_thread_id thread, bool gap,
-                               struct tc_error *err);
+/* In order of id. */
+enum tc_status tc_packer_address(struct tc_packer *packer,
+                                 const struct tc_function_address *function, struct tc_error *err);
+/* All that there are so far. */
+enum tc_status tc_packer_omissions(struct tc_packer *packer, const struct tc_omission *omissions,
+                                   size_t count, struct tc_error *err);
 
-/* Likewise, where events were lost, which readers then report. */
-enum tc_status tc_packer_note_loss(struct tc_packer *packer, struct tc_thread_id thread,
-                                   struct tc_error *err);
+/* One thread's events that wait for their block. All zero but `thread` and `flags` is empty. */
+struct tc_lane {
+    struct tc_thread_id thread;
+    uint16_t flags; /* of the next block */
+    uint32_t blocks_written;
+    TC_VECTOR(struct tc_event) events; /* an entry comes with its arguments */
+    TC_VECTOR(struct tc_instant) texts;
+    struct tc_arena text_bytes;
+    size_t text_size;
+};
+
+/* Frees the memory of its events. The lane can take more. */
+void tc_lane_release(struct tc_lane *lane);
+/* Gives the event, which is one of the lane's, a copy of the text. */
+enum tc_status tc_lane_add_text(struct tc_lane *lane, struct tc_event *event,
+                                struct tc_instant text, struct tc_error *err);
+/* Whether more would make its block no better. */
+bool tc_lane_is_full(const struct tc_lane *lane);
+
+/* Writes the lane's events, and empties it. Each thread that does so has an encoder of its own. */
+enum tc_status tc_packer_write_lane(struct tc_packer *packer, struct tc_block_encoder *encoder,
+                                    struct tc_lane *lane, struct tc_error *err);
+
+uint64_t tc_packer_block_count(const struct tc_packer *packer);
 
 /* Hands all so far to the output's sink, so that a file that ends here holds it. */
 enum tc_status tc_packer_flush(struct tc_packer *packer, struct tc_error *err);
-/* Flushes, and writes the index. */
+/* Flushes, and writes the index. No other thread may use the packer any more. */
 enum tc_status tc_packer_finish(struct tc_packer *packer, struct tc_error *err);
-
-/* Adds the threads, names and events of a profile that was made for the `packed` backend. */
-enum tc_status tc_packer_add_profile(struct tc_packer *packer, const struct tc_profile *profile,
-                                     struct tc_error *err);
 
 #endif

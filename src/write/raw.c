@@ -19,7 +19,9 @@ static enum tc_status write_records(void *context, const struct tc_record *recor
         const uint64_t thread = tc_basic_thread_key(
             (struct tc_thread_id){record->source->pid, record->source->thread->about.tid});
         const uint64_t function = (uint64_t)event->function << 32;
-        at = put_words(at, function | (uint64_t)event->kind << 24 | (uint64_t)event->cpu_low << 16,
+        at = put_words(at,
+                       function | (uint64_t)tc_event_xray_kind(event) << 24 |
+                           (uint64_t)(uint8_t)tc_event_cpu(event) << 16,
                        event->ticks, thread);
         for (size_t i = 1; i <= record->argument_count; i++)
             at = put_words(at, function | TC_BASIC_ARGUMENT, thread, event[i].value);

@@ -54,7 +54,7 @@ static void write_rest(const struct tc_record *record, const struct tc_instant *
                        struct tc_output *out) {
     const uint32_t tid = record->source->thread->about.tid;
     const char *kind = tc_yaml_event_kinds[instant != NULL ? TC_YAML_CUSTOM_EVENT + instant->typed
-                                                           : record->event->kind];
+                                                           : tc_event_xray_kind(record->event)];
     char *at = tc_output_reserve(out, MOST_FIXED_BYTES);
     if (at == NULL)
         return;

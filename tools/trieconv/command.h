@@ -36,7 +36,7 @@ struct request {
     struct threshold threshold;
     struct text_list threads, focus, hide;
     uint64_t frequency_hz, jobs, width, ignore_below_ns;
-    bool quiet, help;
+    bool quiet, help, no_wait;
     bool result_has_notices; /* so they need not be printed */
     struct {
         const char *stack_format;

@@ -5,11 +5,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -49,21 +51,33 @@ static void survive(int number) {
         signal(number, SIG_IGN);
 }
 
+static void say_waiting(void *context, uint64_t processes) {
+    (void)context;
+    char text[256];
+    snprintf(text, sizeof text,
+             "the program has ended; still recording %" PRIu64 " process%s that it started. "
+             "An interrupt ends the log, and --no-wait would have ended it now",
+             processes, processes == 1 ? "" : "es");
+    print_message(text);
+}
+
 static enum tc_status record_to(const struct request *request, int descriptor,
                                 struct tc_record_result *result, bool *is_whole,
                                 struct tc_error *err) {
     char recorder[PATH_MAX];
     const struct tc_record_options options = {.argv = (char *const *)request->operands,
                                               .preload_library = find_recorder(recorder),
-                                              .granularity_ns = request->options.granularity_ns};
+                                              .granularity_ns = request->options.granularity_ns,
+                                              .ends_with_program = request->no_wait,
+                                              .on_waiting = say_waiting};
     struct tc_output *out;
     if (tc_output_create_descriptor(descriptor, request->output, &out, err) != TC_OK)
         return err->code;
     const enum tc_status status = tc_record(&options, out, result, err);
     if (status == TC_OK && result->notice[0] != '\0')
         print_message(result->notice);
-    *is_whole = status == TC_OK && tc_output_finish(out, err) == TC_OK;
-    if (status == TC_OK && !*is_whole && result->notice[0] == '\0')
+    *is_whole = status == TC_OK && tc_output_finish(out, err) == TC_OK && !result->stopped_early;
+    if (status == TC_OK && !*is_whole && !result->stopped_early)
         print_message(err->text);
     tc_output_destroy(out);
     return status;
@@ -79,39 +93,66 @@ static _Noreturn void end_as_program_did(int wait_status) {
     exit(128 + number);
 }
 
+/* The lock lasts until we exit, so two recordings never have one file. */
+static enum tc_status open_locked(const char *path, mode_t mode, int *descriptor, struct stat *file,
+                                  struct tc_error *err) {
+    *descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, mode);
+    if (*descriptor < 0 || fstat(*descriptor, file) != 0)
+        return tc_error_set(err, TC_IO, "%s: %s", path, strerror(errno));
+    if (S_ISREG(file->st_mode) && flock(*descriptor, LOCK_EX | LOCK_NB) != 0 &&
+        errno == EWOULDBLOCK)
+        return tc_error_set(err, TC_IO, "%s: another recording is writing it", path);
+    return TC_OK;
+}
+
+static void replace_old_log(const char *beside, const char *target, bool is_empty, bool is_whole) {
+    struct tc_error message;
+    if (is_empty) {
+        unlink(beside);
+        tc_error_set(&message, TC_IO, "nothing was logged, so %s stays as it was", target);
+    } else if (!is_whole || rename(beside, target) != 0) {
+        tc_error_set(&message, TC_IO, "the old log stays; the new one is %s", beside);
+    } else {
+        return;
+    }
+    print_message(message.text);
+}
+
 /* The log is written in place, so that what there is of it outlasts a full disk or our death. An
  * older log stays until then: the new one grows beside it as NAME.part. */
 static enum tc_status run_record(struct request *request, struct tc_error *err) {
     if (check_request(request, err) != TC_OK)
         return err->code;
-    struct stat old;
+    const bool is_new = access(request->output, F_OK) != 0;
+    int descriptor;
+    struct stat old = {0};
+    if (open_locked(request->output, DEFFILEMODE, &descriptor, &old, err) != TC_OK)
+        return err->code;
     char target[PATH_MAX];
     char beside[PATH_MAX + sizeof ".part"];
-    const bool is_new = stat(request->output, &old) != 0;
-    const bool replaces =
-        !is_new && S_ISREG(old.st_mode) && realpath(request->output, target) != NULL;
+    const bool replaces = S_ISREG(old.st_mode) && old.st_size > 0;
     if (replaces) {
+        if (realpath(request->output, target) == NULL)
+            return tc_error_set(err, TC_IO, "%s: %s", request->output, strerror(errno));
         snprintf(beside, sizeof beside, "%s.part", target);
         request->output = beside;
+        if (open_locked(beside, old.st_mode & ACCESSPERMS, &descriptor, &old, err) != TC_OK)
+            return err->code;
+        if (ftruncate(descriptor, 0) != 0)
+            return tc_error_set(err, TC_IO, "%s: %s", beside, strerror(errno));
     }
-    const int descriptor = open(request->output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC,
-                                replaces ? old.st_mode & ACCESSPERMS : DEFFILEMODE);
-    if (descriptor < 0)
-        return tc_error_set(err, TC_IO, "%s: %s", request->output, strerror(errno));
     survive(SIGPIPE);
     survive(SIGXFSZ);
     struct tc_record_result result = {0};
     bool is_whole = false;
     const enum tc_status status = record_to(request, descriptor, &result, &is_whole, err);
-    is_whole &= close(descriptor) == 0;
+    is_whole &= close(dup(descriptor)) == 0; /* where a network disk reports its failures */
     if (status != TC_OK && (is_new || replaces))
         unlink(request->output);
     if (status != TC_OK)
         return status;
-    if (replaces && (!is_whole || rename(beside, target) != 0)) {
-        tc_error_set(err, TC_IO, "the old log stays; the new one is %s", beside);
-        print_message(err->text);
-    }
+    if (replaces)
+        replace_old_log(beside, target, result.is_empty, is_whole);
     end_as_program_did(result.wait_status);
 }
 
@@ -119,6 +160,8 @@ static const struct option_spec record_options[] = {
     {"o|output", "FILE", parse_text, FIELD(output), "write the log here"},
     {"granularity", "DURATION", parse_duration, FIELD(options.granularity_ns),
      "timelines leave out shorter calls; totals count them"},
+    {"no-wait", NULL, parse_switch, FIELD(no_wait),
+     "end the log with the program, even if its children run on"},
     {"h|help", NULL, parse_switch, FIELD(help), "show this help"},
     {0},
 };

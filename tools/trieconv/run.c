@@ -35,11 +35,8 @@ static enum tc_status load_side(const struct request *request, struct side *side
         const char *own = side->own_maps->paths[object];
         const struct tc_map_file map = {object, own != NULL ? own : request->maps[0].paths[object],
                                         request->debug_files.paths[object]};
-        if (map.path != NULL)
+        if (map.path != NULL || map.debug_path != NULL)
             maps[sources.map_count++] = map;
-        else if (map.debug_path != NULL)
-            return tc_error_set(err, TC_INVALID,
-                                "--debug-file goes with -m and the stripped program");
     }
     if (tc_profile_open(&sources, request->backend, &request->options, &side->profile, err) !=
         TC_OK)

@@ -1,85 +1,87 @@
 /* What the program calls: the hooks of -finstrument-functions, and trieconv/record.h. */
-#include "record/runtime/mappings.h"
+#include "record/runtime/hooks.h"
 
 #include <trieconv/api.h>
 #include <trieconv/record.h>
 
-enum { MAX_REACH_WORDS = 32 };
+enum { MARK_TEXT_BYTES = 1000, EARLY_CALLS = 1024 };
 
 /* The caller's stack pointer at the call. */
-#define CALLERS_STACK() ((const uintptr_t *)__builtin_dwarf_cfa())
+#define CALLERS_STACK() ((uintptr_t)__builtin_dwarf_cfa())
+#define RETURN_ADDRESS() ((uintptr_t)__builtin_return_address(0))
 
-/* The stack pointer alone cannot tell a callee from a sibling with a larger frame. The function's
- * return address marks where its frame began, and looking for it needs no frame pointer. */
-TC_INLINE uint16_t measure_reach(const uintptr_t *stack, uintptr_t return_address) {
-    size_t words = 0;
-    while (words < MAX_REACH_WORDS && stack[words] != return_address)
-        words++;
-    return (uint16_t)(words * sizeof *stack);
+/* An ifunc's resolver runs while the loader is relocating, perhaps before the recorder itself is
+ * fit to run. Until then, notes wait here. */
+static bool has_started;
+static struct tc_note early_notes[EARLY_CALLS][2];
+static size_t early_count;
+
+TC_INLINE struct tc_note *reserve(size_t count) {
+    if (TC_LIKELY(has_started))
+        return tc_reserve(count);
+    return early_count++ < EARLY_CALLS ? early_notes[early_count - 1] : NULL;
+}
+
+void tc_hooks_start(void) {
+    has_started = true;
+    for (size_t i = 0; i < tc_min(early_count, EARLY_CALLS); i++) {
+        const struct tc_note *early = early_notes[i];
+        const size_t count = early[1].word != 0 ? 2 : 1;
+        struct tc_note *notes = tc_reserve(count);
+        for (size_t j = count; notes != NULL && j-- > 0;) {
+            notes[j].ticks = early[j].ticks;
+            notes[j].stack = early[j].stack;
+            notes[j].word = early[j].word;
+        }
+    }
+    if (early_count > EARLY_CALLS && tc_session.shared != NULL)
+        tc_omit(tc_session.shared, TC_OMITTED_EVENT, early_count - EARLY_CALLS, tc_session.program);
+}
+
+/* The call-frame information turns the stack pointer, or the frame pointer, into the frame's top.
+ * That is the collector's work. Our own frame starts with the caller's frame pointer. */
+void tc_hook_enter(void *function, void *caller) {
+    struct tc_note *notes = reserve(2);
+    if (notes != NULL)
+        tc_fill_more(notes + 1, (uintptr_t)function, *(const uintptr_t *)__builtin_frame_address(0),
+                     (uintptr_t)caller);
+    tc_finish_note(notes, TC_NOTE_HOOK_ENTER, RETURN_ADDRESS(), CALLERS_STACK());
+}
+
+void tc_hook_exit(void *function, void *caller) {
+    tc_finish_note(reserve(1),
+                   RETURN_ADDRESS() == (uintptr_t)caller ? TC_NOTE_HOOK_TAIL_EXIT
+                                                         : TC_NOTE_HOOK_EXIT,
+                   (uintptr_t)function, CALLERS_STACK());
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): compilers chose the names
-TC_API void __cyg_profile_func_enter(void *function, void *caller);
-TC_API void __cyg_profile_func_exit(void *function, void *caller);
-
-void __cyg_profile_func_enter(void *function, void *caller) {
-    const uintptr_t address = (uintptr_t)function;
-    if (TC_UNLIKELY(!tc_is_reported(address)) && !tc_report_mapping(address))
-        return;
-    const uintptr_t *stack = CALLERS_STACK();
-    tc_write_note(TC_NOTE_ENTER, address,
-                  (struct tc_place){.stack = (uintptr_t)stack,
-                                    .caller = (uint32_t)(uintptr_t)caller,
-                                    .site = (uint16_t)(uintptr_t)__builtin_return_address(0),
-                                    .reach = measure_reach(stack, (uintptr_t)caller)});
-}
-
-void __cyg_profile_func_exit(void *function, void *caller) {
-    const uintptr_t address = (uintptr_t)function;
-    if (TC_UNLIKELY(!tc_is_reported(address)) && !tc_report_mapping(address))
-        return;
-    tc_write_note(__builtin_return_address(0) == caller ? TC_NOTE_TAIL_EXIT : TC_NOTE_EXIT, address,
-                  (struct tc_place){.stack = (uintptr_t)CALLERS_STACK()});
-}
+TC_API void __cyg_profile_func_enter(void *function, void *caller)
+    __attribute__((alias("tc_hook_enter")));
+TC_API void __cyg_profile_func_exit(void *function, void *caller)
+    __attribute__((alias("tc_hook_exit")));
 // NOLINTEND(bugprone-reserved-identifier)
-
-static size_t copy_text(char *to, const char *text) {
-    if (text == NULL)
-        return 0;
-    const size_t size = strnlen(text, TC_MARK_TEXT_BYTES);
-    memcpy(to, text, size);
-    return size;
-}
-
-static void write_mark(enum tc_note_kind kind, const char *name, const char *detail,
-                       struct tc_place place) {
-    char text[2 * TC_MARK_TEXT_BYTES + 1];
-    size_t size = copy_text(text, name);
-    if (detail != NULL) {
-        text[size++] = '\0';
-        size += copy_text(text + size, detail);
-    }
-    tc_write_text(kind, text, size, place);
-}
 
 TC_API tc_mark_fn tc_recorder_mark;
 
 void tc_recorder_mark(enum tc_mark mark, const char *name, const char *detail, uint64_t value) {
-    if (!tc_writer_open())
+    if (!has_started || tc_session.shared == NULL)
         return;
-    const struct tc_place place = {.stack = (uintptr_t)CALLERS_STACK()};
+    const struct tc_bytes parts[] = {
+        tc_bytes_of(name, MARK_TEXT_BYTES), {"", 1}, tc_bytes_of(detail, MARK_TEXT_BYTES)};
     switch (mark) {
     case TC_MARK_BEGIN:
-        write_mark(TC_NOTE_BEGIN, name, detail, place);
+        tc_write_text(TC_NOTE_SCOPE_BEGIN, RETURN_ADDRESS(), CALLERS_STACK(), parts,
+                      detail != NULL ? TC_COUNT(parts) : 1);
         break;
     case TC_MARK_END:
-        tc_write_note(TC_NOTE_END, 0, place);
+        tc_finish_note(tc_reserve(1), TC_NOTE_SCOPE_END, RETURN_ADDRESS(), CALLERS_STACK());
         break;
     case TC_MARK_INSTANT:
-        write_mark(TC_NOTE_INSTANT, name, NULL, place);
+        tc_write_instant(0, CALLERS_STACK(), parts[0]);
         break;
     case TC_MARK_GRANULARITY:
-        tc_attach()->granularity_ns = value;
+        tc_session.shared->granularity_ns = value;
         break;
     }
 }

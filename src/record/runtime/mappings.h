@@ -1,32 +1,38 @@
-/* Tells the collector which file a function is in, before the thread's first note about it. Since
- * that travels in the ring, it holds however soon the file is unloaded or the process ends. */
+/* Where the process has which files. Each thread copies this into its stream before its next note,
+ * so a note's addresses hold however soon a file is unloaded or the process ends.
+ *
+ * Only the loader's thread writes, under the loader's lock, and then renews the process's epoch. A
+ * thread that read an entry as it changed thus reads all again. */
 #ifndef TC_RECORD_RUNTIME_MAPPINGS_H
 #define TC_RECORD_RUNTIME_MAPPINGS_H
 
-#include "record/runtime/writer.h"
+#include "record/runtime/session.h"
 
-enum { TC_REPORTED_RANGES = 32 };
+#include <link.h>
 
-struct tc_reported {
-    uint64_t unloads; /* tc_unloads when the ranges were found */
-    size_t latest, added;
-    struct tc_range {
-        uint64_t start, size;
-    } ranges[TC_REPORTED_RANGES];
+enum { TC_MAX_MAPPINGS = 1 << 13 };
+
+struct tc_mapping {
+    const struct tc_file_facts *_Atomic file; /* NULL if unknown, or if the entry is free */
+    uint64_t bias;
+    const struct link_map *object; /* NULL if the entry is free */
+    bool is_loaded;                /* scratch, while the loader's lists are walked */
 };
 
-extern TC_THREAD_LOCAL struct tc_reported tc_reported;
-extern _Atomic uint64_t tc_unloads;
+struct tc_mappings {
+    _Atomic uint32_t count;
+    struct tc_mapping items[TC_MAX_MAPPINGS];
+};
 
-/* Opens the writer too. False if the thread is not recorded. */
-bool tc_report_mapping(uint64_t address);
-void tc_forget_mappings(void);
+extern TC_HIDDEN struct tc_mappings tc_mappings;
 
-/* Whether it is where the previous function was. If so, the writer is open. */
-TC_INLINE bool tc_is_reported(uint64_t address) {
-    const struct tc_range *range = &tc_reported.ranges[tc_reported.latest];
-    return address - range->start < range->size &&
-           tc_reported.unloads == atomic_load_explicit(&tc_unloads, memory_order_relaxed);
+/* `address` is as in the file. NULL if no segment has it. */
+static inline const struct tc_file_segment *tc_segment_of(const struct tc_file_facts *file,
+                                                          uint64_t address) {
+    for (size_t i = 0; i < TC_FILE_SEGMENTS; i++)
+        if (tc_range_holds(file->segments[i].range, address))
+            return &file->segments[i];
+    return NULL;
 }
 
 #endif

@@ -1,0 +1,17 @@
+/* Reads from an ELF file what the recorder would otherwise have to, inside the program. */
+#ifndef TC_RECORD_FILE_FACTS_H
+#define TC_RECORD_FILE_FACTS_H
+
+#include "record/shared.h"
+
+struct tc_file_survey {
+    bool is_instrumented;
+    bool is_static; /* a program that no loader starts */
+    bool is_by_clang;
+};
+
+/* Fills all of `facts`, which is zeroed, but its key and number. Any other kind of file has none.
+ */
+struct tc_file_survey tc_read_file_facts(int descriptor, struct tc_file_facts *facts);
+
+#endif

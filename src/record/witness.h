@@ -1,0 +1,23 @@
+/* Tells a signal that was sent to our whole process group from one sent to us alone. The kernel
+ * does not say which it was, so a child stays in the group, with all signals blocked, and is asked
+ * whether it has got one too. */
+#ifndef TC_RECORD_WITNESS_H
+#define TC_RECORD_WITNESS_H
+
+#include "base/common.h"
+
+#include <sys/types.h>
+
+struct tc_witness {
+    pid_t pid; /* not above 0 if there is none, and then it has seen nothing */
+    int socket;
+};
+
+/* Signals must be blocked. */
+struct tc_witness tc_witness_start(void);
+void tc_witness_stop(struct tc_witness *witness);
+
+/* It then forgets that signal. */
+bool tc_witness_saw(const struct tc_witness *witness, int number);
+
+#endif
