@@ -57,6 +57,9 @@ $(BUILD)/obj/%.o: %.c Makefile | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
+# Vectors only slow these loops, which load what they have just stored.
+$(call objects,src/record/fast_path.c src/write/packed_block.c): COMPILE += -fno-tree-slp-vectorize
+
 # The assembler embeds these, which -MMD does not see.
 $(BUILD)/obj/src/write/html.o: $(wildcard src/write/html/page.*)
 

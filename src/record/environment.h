@@ -6,8 +6,9 @@
 
 #include "record/shared.h"
 
-#define TC_SHARED_VARIABLE "TRIECONV_RECORD=" /* the segment's id, a colon and a ticket's number   \
-                                               */
+#define TC_SHARED_VARIABLE                                                                         \
+    "TRIECONV_RECORD=" /* the segment's id, a colon and a ticket's number                          \
+                        */
 
 /* The value after `assignment`, which ends in '=', or NULL. `environment` may be NULL. */
 const char *tc_environment_find(char *const *environment, const char *assignment);

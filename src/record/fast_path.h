@@ -7,22 +7,29 @@
 #include "record/stream.h"
 #include "record/track.h"
 
-TC_INLINE struct tc_open_call tc_sled_call(uint64_t top, const struct tc_site *site) {
-    return (struct tc_open_call){.top = top, .mark = top, .id = site->id};
+/* These two fill a call in place, field by field: compilers copy a whole one slowly. */
+
+TC_INLINE void tc_fill_sled_call(struct tc_open_call *call, uint64_t top,
+                                 const struct tc_site *site) {
+    call->top = call->mark = top;
+    call->site = 0;
+    call->id = site->id;
+    call->doubt = TC_CERTAIN;
 }
 
 /* `notes` are those of an entry hook, and `address` their value. */
-TC_INLINE struct tc_open_call tc_hook_call(const struct tc_note *notes, uint64_t address,
-                                           const struct tc_site *site) {
-    const uint64_t base = site->rule.uses_frame_pointer ? notes[1].words[0] : notes->stack;
-    const uint64_t top = base + (uint64_t)(int64_t)site->rule.offset;
-    return (struct tc_open_call){
-        .top = top,
-        .mark = tc_word_value(atomic_load_explicit(&notes[1].word, memory_order_relaxed)),
-        .site = address,
-        .id = site->id,
-        .caller = (uint32_t)notes[1].words[1],
-        .size = (uint32_t)(top - notes->stack)};
+TC_INLINE void tc_fill_hook_call(struct tc_open_call *call, const struct tc_note *notes,
+                                 uint64_t address, const struct tc_site *site) {
+    const uint64_t frame_pointer = notes[1].words[0];
+    const uint64_t stack = notes->stack;
+    call->top = (site->rule.uses_frame_pointer ? frame_pointer : stack) +
+                (uint64_t)(int64_t)site->rule.offset;
+    call->mark = tc_word_value(atomic_load_explicit(&notes[1].word, memory_order_relaxed));
+    call->site = address;
+    call->id = site->id;
+    call->doubt = TC_CERTAIN;
+    call->caller = (uint32_t)notes[1].words[1];
+    call->size = (uint32_t)(call->top - stack);
 }
 
 /* Takes such notes, of no later than `until`, while the track has room. Returns the first other. */

@@ -93,7 +93,9 @@ static enum tc_status enter_sled(struct taking *self, struct tc_error *err) {
     struct tc_site *site;
     TC_TRY(find_site(self, self->value, 0, &site, err));
     const struct tc_position at = position_of(self, 0);
-    TC_TRY(tc_track_enter(self->track, self->code, tc_sled_call(at.stack, site), 0, at.ticks,
+    struct tc_open_call call = {0};
+    tc_fill_sled_call(&call, at.stack, site);
+    TC_TRY(tc_track_enter(self->track, self->code, call, 0, at.ticks,
                           has_argument ? TC_EVENT_ENTER_WITH_ARGUMENTS : TC_EVENT_ENTER, err));
     if (!has_argument)
         return TC_OK;
@@ -108,7 +110,8 @@ static enum tc_status enter_sled(struct taking *self, struct tc_error *err) {
 static enum tc_status enter_hook(struct taking *self, struct tc_error *err) {
     struct tc_site *site;
     TC_TRY(find_site(self, self->value, tc_word_value(self->note[1].word), &site, err));
-    struct tc_open_call call = tc_hook_call(self->note, self->value, site);
+    struct tc_open_call call;
+    tc_fill_hook_call(&call, self->note, self->value, site);
     call.top -= self->shift;
     self->count = 2;
     TC_TRY(tc_track_enter(self->track, self->code, call, self->note[1].words[1], self->note->ticks,

@@ -1,33 +1,40 @@
+#define ZSTD_STATIC_LINKING_ONLY /* names a parameter, which the shared library also takes */
+
 #include "write/packed_block.h"
 
 #include "base/digits.h"
 
-#include <zstd.h>
-
 enum {
     SLOT_COUNT = 4 * TC_MAX_SYMBOLS,
     VARINT_BYTES = 10,
+    RUN_STEPS = 16,
     /* Codes repeat in long runs. Time steps are noise around a few values, where searching for
      * repeats only takes time and spoils the entropy coding. */
     CODES_LEVEL = 6,
-    HURRIED_LEVEL = 1,
+    HURRIED_CODES_LEVEL = 1,
+    HURRIED_STEPS_LEVEL = -1000, /* entropy coding alone */
     STEPS_LEVEL = 3,
     STEPS_LEAST_MATCH = 7,
 };
 
-struct slot {
-    uint64_t symbol;
-    uint32_t list; /* in which it was last used */
-    uint16_t code;
+/* An event that has not been cancelled so far. */
+struct kept_event {
+    uint32_t function; /* of an entry that its exit would cancel; otherwise 0 */
+    uint32_t index;
 };
 
 struct tc_block_encoder {
     ZSTD_CCtx *zstd;
     bool hurries;
     struct tc_output *body, *columns[TC_COLUMNS];
+    TC_VECTOR(struct kept_event) kept;
     TC_VECTOR(struct tc_event) outline;
-    uint32_t list, symbol_count;
-    struct slot slots[SLOT_COUNT];
+    TC_VECTOR(uint16_t) steps;
+    /* The list's symbols, as a hash table in which 0 is an empty slot. */
+    uint32_t symbol_count;
+    uint64_t symbols[SLOT_COUNT];
+    uint16_t codes[SLOT_COUNT];
+    uint32_t slots_by_code[TC_MAX_SYMBOLS];
 };
 
 enum tc_status tc_block_encoder_create(bool hurries, struct tc_block_encoder **encoder,
@@ -55,6 +62,8 @@ void tc_block_encoder_destroy(struct tc_block_encoder *encoder) {
     for (size_t i = 0; i < TC_COLUMNS; i++)
         tc_output_destroy(encoder->columns[i]);
     tc_output_destroy(encoder->body);
+    free(encoder->kept.items);
+    free(encoder->steps.items);
     free(encoder->outline.items);
     free(encoder);
 }
@@ -66,9 +75,10 @@ static enum tc_status compress(struct tc_block_encoder *self, const void *bytes,
     char *at = tc_output_reserve(body, VARINT_BYTES + bound);
     if (at == NULL)
         return tc_output_check(body, err);
-    const int level = is_steps ? STEPS_LEVEL : CODES_LEVEL;
-    ZSTD_CCtx_setParameter(self->zstd, ZSTD_c_compressionLevel,
-                           self->hurries ? HURRIED_LEVEL : level);
+    static const int levels[2][2] = {{CODES_LEVEL, STEPS_LEVEL},
+                                     {HURRIED_CODES_LEVEL, HURRIED_STEPS_LEVEL}};
+    ZSTD_CCtx_setParameter(self->zstd, ZSTD_c_compressionLevel, levels[self->hurries][is_steps]);
+    ZSTD_CCtx_setParameter(self->zstd, ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
     ZSTD_CCtx_setParameter(self->zstd, ZSTD_c_minMatch, is_steps ? STEPS_LEAST_MATCH : 0);
     const size_t packed =
         size == 0 ? 0 : ZSTD_compress2(self->zstd, at + VARINT_BYTES, bound, bytes, size);
@@ -99,28 +109,42 @@ static uint32_t function_of(const struct tc_event *event) {
                                                                                : event->function;
 }
 
-static void add_symbol(struct tc_block_encoder *self, struct slot *slot, uint64_t symbol,
+static void add_symbol(struct tc_block_encoder *self, size_t slot, uint64_t symbol,
                        const struct tc_event *event) {
     struct tc_output *symbols = self->columns[TC_COLUMN_SYMBOLS];
-    *slot = (struct slot){symbol, self->list, (uint16_t)self->symbol_count++};
+    self->symbols[slot] = symbol;
+    self->codes[slot] = htole16((uint16_t)self->symbol_count);
+    self->slots_by_code[self->symbol_count++] = (uint32_t)slot;
     tc_output_varint(symbols, event->kind);
     tc_output_varint(symbols, event->kind == TC_EVENT_ARGUMENT ? 0 : tc_event_cpu(event));
     tc_output_varint(symbols, function_of(event));
 }
 
 /* A symbol is all of an event but its time. */
-TC_INLINE uint16_t code_of(struct tc_block_encoder *self, const struct tc_event *event) {
+TC_INLINE uint64_t plain_symbol(const struct tc_event *event) {
     uint64_t symbol;
     memcpy(&symbol, event, sizeof symbol);
-    if (TC_UNLIKELY(event->kind >= TC_EVENT_ARGUMENT))
-        symbol = (uint64_t)function_of(event) << 32 | (uint64_t)event->kind << 24 |
-                 (uint64_t)tc_event_cpu(event) << 8 | 0xff;
-    for (size_t i = (size_t)(tc_scatter(symbol) >> 40);; i++) {
-        struct slot *slot = &self->slots[i % SLOT_COUNT];
-        if (TC_UNLIKELY(slot->list != self->list))
+    return symbol;
+}
+
+/* Ids are mostly dense, so this keeps the slots in use close together. */
+TC_INLINE size_t first_slot(uint32_t function, uint8_t kind) {
+    return (4 * function + kind) % SLOT_COUNT;
+}
+
+/* Little endian. */
+static uint16_t code_of(struct tc_block_encoder *self, const struct tc_event *event) {
+    struct tc_event bare = *event;
+    if (event->kind >= TC_EVENT_ARGUMENT)
+        tc_event_store(&bare, 0, function_of(event),
+                       event->kind == TC_EVENT_ARGUMENT ? 0 : tc_event_cpu(event), event->kind);
+    const uint64_t symbol = plain_symbol(&bare);
+    for (size_t i = first_slot(bare.function, bare.kind);; i += tc_scatter(symbol) >> 40 | 1) {
+        const size_t slot = i % SLOT_COUNT;
+        if (self->symbols[slot] == 0)
             add_symbol(self, slot, symbol, event);
-        if (TC_LIKELY(slot->symbol == symbol))
-            return slot->code;
+        if (self->symbols[slot] == symbol)
+            return self->codes[slot];
     }
 }
 
@@ -139,49 +163,121 @@ static void add_extras(struct tc_output *extras, const struct tc_event *event,
     tc_output_bytes(extras, instant->data, instant->size);
 }
 
-/* Fills the columns, and lowers `count` if the symbols or the extras run out first. */
-static enum tc_status fill_columns(struct tc_block_encoder *self, const struct tc_event *events,
-                                   size_t *count, const struct tc_instant *instants,
+/* A list on its way into the columns. Meanwhile each exit cancels an entry of its function just
+ * before it, and instants are dropped; what is kept is the outline. No repair can tell that from
+ * the list, as long as the first and the last event stay. */
+struct filling {
+    const struct tc_event *events;
+    size_t next;
+    uint64_t ticks, latest_ticks;
+    char *codes;
+    uint16_t *steps;
+    struct kept_event *top;
+};
+
+TC_INLINE void put_event(const struct filling *at, size_t index, uint16_t code, uint64_t step) {
+    memcpy(at->codes + 2 * index, &code, sizeof code);
+    at->steps[index] = (uint16_t)step;
+}
+
+/* Goes on while events are plain entries and the exits that cancel them, with known symbols and
+ * short steps. */
+__attribute__((noinline)) static void fill_usual(const struct tc_block_encoder *self,
+                                                 struct filling *filling, size_t end) {
+    struct filling at = *filling;
+    for (const struct tc_event *event = at.events + at.next; at.next < end; at.next++, event++) {
+        const uint32_t function = event->function;
+        const size_t slot = first_slot(function, event->kind);
+        const uint64_t step = event->ticks - at.ticks;
+        if (TC_UNLIKELY(step >= TC_LONG_STEP || self->symbols[slot] != plain_symbol(event)))
+            break;
+        if (event->kind == TC_EVENT_ENTER)
+            *++at.top = (struct kept_event){function, (uint32_t)at.next};
+        else if (TC_LIKELY(tc_event_is_exit(event) && at.top->function == function))
+            at.top--;
+        else
+            break;
+        at.ticks += step;
+        put_event(&at, at.next, self->codes[slot], step);
+    }
+    filling->next = at.next;
+    filling->ticks = at.ticks;
+    filling->latest_ticks = tc_max(filling->latest_ticks, at.ticks);
+    filling->top = at.top;
+}
+
+static void fill_any(struct tc_block_encoder *self, struct filling *at,
+                     const struct tc_instant *texts, bool is_last) {
+    const struct tc_event *event = &at->events[at->next];
+    uint64_t step = event->kind == TC_EVENT_ARGUMENT ? 0 : event->ticks - at->ticks;
+    at->ticks += step;
+    at->latest_ticks = tc_max(at->latest_ticks, at->ticks);
+    if (step >= TC_LONG_STEP)
+        tc_output_varint(self->columns[TC_COLUMN_EXTRAS], step);
+    add_extras(self->columns[TC_COLUMN_EXTRAS], event, texts);
+    put_event(at, at->next, code_of(self, event), tc_min(step, TC_LONG_STEP));
+    const bool stays = at->next == 0 || is_last;
+    const bool is_entry =
+        tc_event_xray_kind(event) == TC_EVENT_ENTER || event->kind == TC_EVENT_ENTER_WITH_ARGUMENTS;
+    if (!stays && tc_event_is_exit(event) && at->top->function == event->function)
+        at->top--;
+    else if (event->kind != TC_EVENT_ARGUMENT && (stays || event->kind != TC_EVENT_INSTANT))
+        *++at->top =
+            (struct kept_event){is_entry && !stays ? event->function : 0, (uint32_t)at->next};
+    at->next++;
+}
+
+/* In runs of one length, which compilers turn into vector code. All three have room for that. */
+static void split_steps(const uint16_t *restrict steps, size_t count, char *restrict low,
+                        char *restrict high) {
+    for (size_t run = 0; run < count; run += RUN_STEPS)
+        for (size_t i = 0; i < RUN_STEPS; i++) {
+            low[run + i] = (char)steps[run + i];
+            high[run + i] = (char)(steps[run + i] >> 8);
+        }
+}
+
+/* Whether the next event could be one too many. */
+static bool is_nearly_full(const struct tc_block_encoder *self) {
+    return self->symbol_count + 3 >= TC_MAX_SYMBOLS ||
+           tc_output_buffered(self->columns[TC_COLUMN_EXTRAS]) > TC_MAX_PAYLOAD_BYTES;
+}
+
+/* Fills the columns and `kept`. Lowers the list's count if the symbols or the extras run out. */
+static enum tc_status fill_columns(struct tc_block_encoder *self, struct tc_event_list *list,
                                    uint64_t first_ticks, uint64_t *latest_ticks,
                                    struct tc_error *err) {
     struct tc_output *const *columns = self->columns;
     for (size_t i = 0; i < TC_COLUMNS; i++)
         tc_output_truncate(columns[i], 0);
-    char *codes = tc_output_reserve(columns[TC_COLUMN_CODES], 2 * *count);
-    char *low = tc_output_reserve(columns[TC_COLUMN_LOW_STEPS], *count);
-    char *high = tc_output_reserve(columns[TC_COLUMN_HIGH_STEPS], *count);
+    self->kept.count = 0;
+    TC_TRY(TC_RESERVE(&self->kept, list->count + 2, err));
+    TC_TRY(TC_RESERVE(&self->steps, list->count + RUN_STEPS, err));
+    char *codes = tc_output_reserve(columns[TC_COLUMN_CODES], 2 * list->count);
+    char *low = tc_output_reserve(columns[TC_COLUMN_LOW_STEPS], list->count + RUN_STEPS);
+    char *high = tc_output_reserve(columns[TC_COLUMN_HIGH_STEPS], list->count + RUN_STEPS);
     if (codes == NULL || low == NULL || high == NULL)
         return TC_FAIL_NOMEM(err);
-    self->list++;
-    self->symbol_count = 0;
-    uint64_t ticks = first_ticks;
-    uint64_t latest = ticks;
-    bool is_full = false;
-    size_t i = 0;
-    for (; i < *count && !(is_full && events[i].kind != TC_EVENT_ARGUMENT); i++) {
-        const struct tc_event *event = &events[i];
-        const uint16_t code = htole16(code_of(self, event));
-        uint64_t step = event->kind == TC_EVENT_ARGUMENT ? 0 : event->ticks - ticks;
-        ticks += step;
-        latest = tc_max(latest, ticks);
-        if (TC_UNLIKELY(step >= TC_LONG_STEP)) {
-            tc_output_varint(columns[TC_COLUMN_EXTRAS], step);
-            step = TC_LONG_STEP;
-        }
-        if (TC_UNLIKELY(event->kind >= TC_EVENT_ARGUMENT)) {
-            add_extras(columns[TC_COLUMN_EXTRAS], event, instants);
-            is_full |= tc_output_buffered(columns[TC_COLUMN_EXTRAS]) > TC_MAX_PAYLOAD_BYTES;
-        }
-        is_full |= self->symbol_count + 1 >= TC_MAX_SYMBOLS;
-        memcpy(codes + 2 * i, &code, sizeof code);
-        low[i] = (char)step;
-        high[i] = (char)(step >> 8);
+    struct filling at = {list->events,    0, first_ticks, first_ticks, codes, self->steps.items,
+                         self->kept.items};
+    *at.top = (struct kept_event){0};
+    while (self->symbol_count > 0)
+        self->symbols[self->slots_by_code[--self->symbol_count]] = 0;
+    for (bool is_last = false; !is_last;) {
+        fill_usual(self, &at, list->count - 1);
+        is_last = at.next + 1 == list->count || is_nearly_full(self);
+        do
+            fill_any(self, &at, list->texts, is_last);
+        while (at.next < list->count && list->events[at.next].kind == TC_EVENT_ARGUMENT);
+        is_last |= at.next == list->count;
     }
-    columns[TC_COLUMN_CODES]->next = codes + 2 * i;
-    columns[TC_COLUMN_LOW_STEPS]->next = low + i;
-    columns[TC_COLUMN_HIGH_STEPS]->next = high + i;
-    *count = i;
-    *latest_ticks = latest;
+    columns[TC_COLUMN_CODES]->next = at.codes + 2 * at.next;
+    split_steps(at.steps, at.next, low, high);
+    columns[TC_COLUMN_LOW_STEPS]->next = low + at.next;
+    columns[TC_COLUMN_HIGH_STEPS]->next = high + at.next;
+    self->kept.count = (size_t)(at.top - self->kept.items) + 1;
+    list->count = at.next;
+    *latest_ticks = at.latest_ticks;
     return TC_OK;
 }
 
@@ -194,30 +290,15 @@ static enum tc_status compress_columns(struct tc_block_encoder *self, struct tc_
     return TC_OK;
 }
 
-/* Cancels each exit against an entry of its function just before it, and drops instants. No repair
- * can tell the difference, as long as the first and the last event stay. */
-static enum tc_status make_outline(struct tc_block_encoder *self, const struct tc_event *events,
-                                   size_t count, struct tc_error *err) {
+static enum tc_status make_outline(struct tc_block_encoder *self, struct tc_event_list list,
+                                   struct tc_error *err) {
     self->outline.count = 0;
-    TC_TRY(TC_RESERVE(&self->outline, count, err));
-    struct tc_event *const first = self->outline.items;
-    struct tc_event *top = first;
-    *top = events[0];
-    for (size_t i = 1; i < count; i++) {
-        const struct tc_event *event = &events[i];
-        const bool is_last = i + 1 == count;
-        if (tc_event_is_exit(event) && !is_last) {
-            struct tc_event *entry = top->kind == TC_EVENT_ARGUMENT ? top - top->position : top;
-            if (entry > first && entry->function == event->function && !tc_event_is_exit(entry) &&
-                entry->kind != TC_EVENT_INFERRED_EXIT) {
-                top = entry - 1;
-                continue;
-            }
-        }
-        if (TC_LIKELY(event->kind != TC_EVENT_INSTANT) || is_last)
-            *++top = *event;
+    for (size_t i = 1; i < self->kept.count; i++) {
+        size_t index = self->kept.items[i].index;
+        do
+            TC_TRY(TC_PUSH(&self->outline, list.events[index], err));
+        while (++index < list.count && list.events[index].kind == TC_EVENT_ARGUMENT);
     }
-    self->outline.count = (size_t)(top - first) + 1;
     return TC_OK;
 }
 
@@ -228,15 +309,14 @@ enum tc_status tc_encode_block(struct tc_block_encoder *encoder, struct tc_event
     tc_first_times_add(&first, list.events, list.count);
     header->first_ticks = tc_first_sound_ticks(&first);
     tc_output_truncate(encoder->body, 0);
-    TC_TRY(fill_columns(encoder, list.events, &list.count, list.texts, header->first_ticks,
-                        &header->latest_ticks, err));
+    TC_TRY(fill_columns(encoder, &list, header->first_ticks, &header->latest_ticks, err));
     TC_TRY(compress_columns(encoder, err));
     header->event_count = (uint32_t)list.count;
     header->outline_offset = (uint32_t)tc_output_buffered(encoder->body);
     uint64_t outline_latest;
-    TC_TRY(make_outline(encoder, list.events, list.count, err));
-    TC_TRY(fill_columns(encoder, encoder->outline.items, &encoder->outline.count, list.texts,
-                        header->first_ticks, &outline_latest, err));
+    TC_TRY(make_outline(encoder, list, err));
+    struct tc_event_list outline = {encoder->outline.items, encoder->outline.count, list.texts};
+    TC_TRY(fill_columns(encoder, &outline, header->first_ticks, &outline_latest, err));
     TC_TRY(compress_columns(encoder, err));
     lend_body(encoder, header, body);
     return TC_OK;
