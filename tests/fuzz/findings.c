@@ -137,21 +137,16 @@ Test(findings, a_long_label_fits_a_memory_output_at_each_resolution) {
 /* Entries of all zeros: they name thread or function 0 over and over. */
 static void write_zero_chunk(struct tc_output *log, enum tc_chunk_type type, size_t size) {
     struct tc_block_encoder *encoder;
-    struct tc_output *body = new_buffer();
+    struct tc_chunk_header chunk = {.type = (uint16_t)type};
+    const char *body;
     void *zeros = calloc(size, 1);
-    require_ok(tc_block_encoder_create(&encoder, &last_error));
-    require_ok(tc_encode_section(encoder, zeros, size, body, &last_error));
-    const char *bytes = tc_output_text(body, &size);
+    require_ok(tc_block_encoder_create(false, &encoder, &last_error));
+    require_ok(tc_encode_section(encoder, zeros, size, &chunk, &body, &last_error));
     uint8_t header[TC_CHUNK_HEADER_BYTES];
-    tc_chunk_header_store(
-        &(struct tc_chunk_header){.type = (uint16_t)type,
-                                  .size = (uint32_t)size,
-                                  .body_checksum = tc_chunk_checksum(bytes, size)},
-        header);
+    tc_chunk_header_store(&chunk, header);
     tc_output_bytes(log, header, sizeof header);
-    tc_output_bytes(log, bytes, size);
+    tc_output_bytes(log, body, chunk.size);
     tc_block_encoder_destroy(encoder);
-    tc_output_destroy(body);
     free(zeros);
 }
 

@@ -46,9 +46,9 @@ Test(packed, a_stored_log_of_each_version_opens_whole) {
 
 Test(packed, a_newer_version_is_refused) {
     const struct bytes log = read_file("fixtures/packed/version1.packed");
-    log.data[8] = 2;
+    log.data[8] = 3;
     EXPECT_FAILURE(convert_log(write_file(log.data, log.size), "info"), TC_MALFORMED,
-                   "version 2, and this trieconv reads only up to 1");
+                   "version 3, and this trieconv reads only up to 2");
 }
 
 Test(packed, skipping_blocks_changes_nothing) {
