@@ -5,7 +5,7 @@
 # make sanitize   the unit tests under ASan and UBSan
 # make tsan       the threads under TSan
 # make fuzz       the parsers under libFuzzer
-# make lint       clang-format, clang-tidy, and warnings as errors
+# make lint       the formatter and the linters, and warnings as errors
 # make bench      time against llvm-xray and uftrace
 # make install    honours PREFIX and DESTDIR, as does uninstall
 # make dist       a source tarball, in build/
@@ -113,10 +113,18 @@ sanitize: | $(AFTER_DEPS)
 	$(MAKE) -j$(JOBS) test-unit BUILD=$(BUILD)/asan \
 		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 
-lint: | $(AFTER_DEPS)
+# Other Python files are older than their checks.
+CHECKED_PYTHON := tools/bench/record.py
+
+lint: tests/real/node_modules | $(AFTER_DEPS)
+	cd tests/real && npx eslint .
+	flake8 $(CHECKED_PYTHON)
+	mypy --strict --cache-dir $(BUILD)/mypy $(CHECKED_PYTHON)
 	@clang-format --dry-run --Werror $(FORMATTED)
 	printf '%s\n' $(CHECKED) | xargs -P $(JOBS) -I {} \
 		clang-tidy --quiet {} -- $(LANGUAGE) -Isrc -Itests $(WARNINGS) -fno-caret-diagnostics
+	clang-tidy --quiet src/record/runtime/sleds_aarch64.c -- --target=aarch64-linux-gnu \
+		$(LANGUAGE) -Isrc $(WARNINGS) -fno-caret-diagnostics
 	$(MAKE) -j$(JOBS) all $(BUILD)/gcc/unit-tests BUILD=$(BUILD)/gcc CC=gcc CFLAGS='-O2 -Werror'
 	$(MAKE) -j$(JOBS) all BUILD=$(BUILD)/clang CC=clang CFLAGS='-O2 -Werror'
 

@@ -7,6 +7,9 @@ packages="gcc libc6-dev make pkg-config libdw-dev libelf-dev libiberty-dev libxx
 flamegraph="libdevel-nytprof-perl"
 unit="libcriterion-dev bsdutils jq time zstd"
 xray="clang-22 libclang-rt-22-dev llvm-22 g++"
+# Other builds of Node.js bring their own npm, which Debian's conflicts with.
+node=
+command -v npm >/dev/null || node="nodejs npm ca-certificates"
 
 for goal; do
     case $goal in
@@ -17,11 +20,11 @@ for goal; do
     test | test-real)
         packages="$packages $unit $xray $flamegraph clang-14 libclang-rt-14-dev lld-22"
         packages="$packages graphviz parallel uftrace chromium golang-go protobuf-compiler nlohmann-json3-dev"
-        packages="$packages dpkg-dev bash-completion groff-base libbz2-dev"
-        # Other builds of Node.js bring their own npm, which Debian's conflicts with.
-        command -v npm >/dev/null || packages="$packages nodejs npm ca-certificates"
+        packages="$packages dpkg-dev bash-completion groff-base libbz2-dev $node"
+        packages="$packages rustc-web libboost-context-dev qemu-user g++-aarch64-linux-gnu"
+        packages="$packages libc6-dev-riscv64-cross libgcc-12-dev-riscv64-cross"
         ;;
-    lint | format) packages="$packages $unit clang clang-format clang-tidy" ;;
+    lint | format) packages="$packages $unit clang clang-format clang-tidy flake8 mypy $node g++-aarch64-linux-gnu" ;;
     bench) packages="$packages $xray python3 time duktape-dev libstb-dev nlohmann-json3-dev uftrace zstd tcl xz-utils" ;;
     esac
 done

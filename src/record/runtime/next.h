@@ -9,9 +9,10 @@
     X(execve)                                                                                      \
     X(execvpe)                                                                                     \
     X(execveat)                                                                                    \
-    X(fexecve) X(posix_spawn) X(posix_spawnp) X(system) X(popen) X(longjmp) X(_longjmp)            \
-        X(siglongjmp) X(__longjmp_chk) X(makecontext) X(sigaltstack) X(mprotect) X(prctl)          \
-            X(pthread_setname_np)
+    X(fexecve)                                                                                     \
+    X(posix_spawn)                                                                                 \
+    X(posix_spawnp) X(system) X(popen) X(longjmp) X(_longjmp) X(siglongjmp) X(__longjmp_chk)       \
+        X(makecontext) X(sigaltstack) X(mprotect) X(prctl) X(pthread_setname_np)
 #define TC_OTHER_FUNCTIONS(X) X(_Unwind_SetIP) X(_Unwind_GetCFA) X(make_fcontext)
 
 #define TC_NEXT_NUMBER(name) TC_NEXT_##name,

@@ -1,25 +1,15 @@
-/* What a recorder must survive. usage: situations NAME */
+/* What a recorder must survive within one process. usage: situations NAME */
+#include "common.h"
+
 #include <dlfcn.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/time.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#define CALLED static __attribute__((noinline))
-#define INLINED static inline __attribute__((always_inline))
-
-static volatile int sink;
 static volatile sig_atomic_t handled;
 static sigjmp_buf landing;
-
-CALLED void leaf(void) {
-    sink = 1;
-}
 
 INLINED void inlined(void) {
     leaf();
@@ -50,31 +40,61 @@ CALLED void threads(void) {
     }
 }
 
-CALLED void forks(void) {
-    if (fork() == 0)
-        repeat(3);
-    else
-        wait(NULL);
+static pthread_barrier_t barrier;
+
+CALLED void *waiter(void *unused) {
+    leaf();
+    pthread_barrier_wait(&barrier);
+    pause();
+    return unused;
 }
 
-CALLED void execs(void) {
-    execl("/proc/self/exe", "situations", "calls", NULL);
+/* All are alive at once, and still are when the program ends. */
+CALLED void crowd(void) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 1 << 17);
+    pthread_barrier_init(&barrier, NULL, 2001);
+    pthread_t thread;
+    for (int i = 0; i < 2000; i++)
+        if (pthread_create(&thread, &attributes, waiter, NULL) != 0)
+            abort();
+    pthread_barrier_wait(&barrier);
+    pthread_setname_np(thread, "the last");
+}
+
+CALLED void *greedy(void *unused) {
+    volatile char room[9000];
+    for (size_t i = 0; i < sizeof room; i++)
+        room[i] = 0;
+    leaf();
+    return unused;
+}
+
+CALLED void cramped(void) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 1 << 14);
+    pthread_t thread;
+    if (pthread_create(&thread, &attributes, greedy, NULL) != 0)
+        abort();
+    pthread_join(thread, NULL);
 }
 
 CALLED void jumper(void) {
     siglongjmp(landing, 1);
 }
 
-INLINED void middle(void) {
+INLINED void inlined_middle(void) {
     jumper();
 }
 
 CALLED void outer(void) {
-    middle();
+    inlined_middle();
 }
 
 CALLED void roomy(void) {
-    volatile char room[128];
+    volatile char room[1 << 16];
     room[sink] = 0;
 }
 
@@ -82,6 +102,24 @@ CALLED void jumps(void) {
     for (volatile int i = 0; i < 3; i++)
         if (sigsetjmp(landing, 0) == 0)
             outer();
+    roomy();
+}
+
+#ifndef __x86_64__
+#define __builtin_setjmp(landing) 1
+#define __builtin_longjmp(landing, value) abort()
+#endif
+
+static void *unseen_landing[5];
+
+CALLED void unseen_jumper(void) {
+    __builtin_longjmp(unseen_landing, 1);
+}
+
+CALLED void unseen_jumps(void) {
+    for (volatile int i = 0; i < 3; i++)
+        if (__builtin_setjmp(unseen_landing) == 0)
+            unseen_jumper();
     roomy();
 }
 
@@ -97,6 +135,25 @@ CALLED void signals(void) {
         leaf();
     signal(SIGALRM, SIG_IGN);
     printf("%d %d\n", rounds, handled);
+}
+
+CALLED void escape(int number) {
+    siglongjmp(landing, number);
+}
+
+/* Most signals come while the recorder is writing a note, which is then never finished. */
+CALLED void escapes(void) {
+    static volatile long rounds;
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = escape}, NULL);
+    for (volatile int i = 0; i < 300; i++) {
+        if (sigsetjmp(landing, 1) != 0)
+            continue;
+        setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, 200}}, NULL);
+        for (;; rounds++)
+            leaf();
+    }
+    roomy();
+    printf("%ld\n", rounds);
 }
 
 CALLED void interrupted(void) {
@@ -122,8 +179,30 @@ CALLED void orphaned(void) {
     repeat(10);
     usleep(1000000);
     kill(getppid(), SIGKILL);
-    repeat(200000);
+    repeat(2000000);
     puts("done");
+}
+
+UNSEEN void *wake_collector(void *unused) {
+    char line[256] = "";
+    /* The main thread sleeps only when it waits for the collector. */
+    for (int asleep = 0; asleep < 50; usleep(1000)) {
+        FILE *status = fopen("/proc/self/stat", "r");
+        asleep = fgets(line, sizeof line, status) != NULL && strstr(line, ") S") != NULL
+                     ? asleep + 1
+                     : asleep;
+        fclose(status);
+    }
+    kill(getppid(), SIGCONT);
+    return unused;
+}
+
+CALLED void stalled(void) {
+    pthread_t thread;
+    kill(getppid(), SIGSTOP);
+    pthread_create(&thread, NULL, wake_collector, NULL);
+    repeat(2000000);
+    pthread_join(thread, NULL);
 }
 
 /* Three random bits a round: the log needs 1.5 MB, however steady the clock. */
@@ -133,28 +212,31 @@ CALLED void lengthy(void) {
     puts("done");
 }
 
-CALLED void load(const char *path) {
-    void *library = dlopen(path, RTLD_NOW);
+CALLED void use(void *library) {
     if (library == NULL)
         abort();
+    ((void (*)(void))dlsym(library, "entry"))();
     dlclose(library);
 }
 
+/* The second takes the place of the first, in memory and in its very file. */
 CALLED void plugins(void) {
-    load("./first.so");
-    load("./second.so");
+    use(dlopen("./plugin.so", RTLD_NOW));
+    if (system("cat second.so >plugin.so") != 0)
+        abort();
+    void *library = dlopen("./plugin.so", RTLD_LAZY);
+    if (unlink("plugin.so") != 0 || chdir("/") != 0)
+        abort();
+    use(library);
 }
 
-int main(int argc, char **argv) {
-    static const struct {
-        const char *name;
-        void (*run)(void);
-    } all[] = {{"calls", calls},       {"threads", threads}, {"forks", forks},
-               {"execs", execs},       {"jumps", jumps},     {"signals", signals},
-               {"altstack", altstack}, {"killed", killed},   {"orphaned", orphaned},
-               {"lengthy", lengthy},   {"plugins", plugins}};
-    for (size_t i = 0; i < sizeof all / sizeof *all; i++)
-        if (argc > 1 && strcmp(argv[1], all[i].name) == 0)
-            all[i].run();
-    return 0;
+CALLED void isolated(void) {
+    use(dlopen("./first.so", RTLD_LAZY | RTLD_DEEPBIND));
+    use(dlopen("./first.so", RTLD_NOW | RTLD_DEEPBIND));
+    use(dlmopen(LM_ID_NEWLM, "./second.so", RTLD_NOW));
 }
+
+MAIN(SITUATION(calls), SITUATION(threads), SITUATION(crowd), SITUATION(cramped), SITUATION(jumps),
+     SITUATION(unseen_jumps), SITUATION(signals), SITUATION(escapes), SITUATION(altstack),
+     SITUATION(killed), SITUATION(orphaned), SITUATION(stalled), SITUATION(lengthy),
+     SITUATION(plugins), SITUATION(isolated))
