@@ -13,16 +13,34 @@ typedef void tc_mark_fn(enum tc_mark mark, const char *name, const char *detail,
 /* These must not be calls of their own, in the log or on the stack. */
 #define TC_UNSEEN inline __attribute__((always_inline, no_instrument_function, unused))
 
-/* Asks dlsym, since a linker may settle a weak reference before the recorder is preloaded. */
-static TC_UNSEEN void tc_send_mark(enum tc_mark mark, const char *name, const char *detail,
-                                   uint64_t value) {
-    static uintptr_t cached; /* 0 until looked up; 1 if there is no recorder */
+/* 1 if there is no recorder. Asks dlsym, since a linker may settle a weak reference before the
+ * recorder is preloaded. */
+static TC_UNSEEN uintptr_t tc_find_recorder(void) {
+    static uintptr_t cached;
     uintptr_t address = __atomic_load_n(&cached, __ATOMIC_RELAXED);
     if (address == 0) {
         address = (uintptr_t)dlsym(NULL /* RTLD_DEFAULT */, "tc_recorder_mark");
-        address += address == 0 ? 1 : 0;
+        if (address == 0) {
+            dlerror();
+            address = 1;
+        }
         __atomic_store_n(&cached, address, __ATOMIC_RELAXED);
     }
+    return address;
+}
+
+/* Before the program has an error of the loader that the search would replace. */
+#ifdef __clang__
+__attribute__((xray_never_instrument))
+#endif
+__attribute__((constructor, no_instrument_function)) static void
+tc_find_recorder_early(void) {
+    tc_find_recorder();
+}
+
+static TC_UNSEEN void tc_send_mark(enum tc_mark mark, const char *name, const char *detail,
+                                   uint64_t value) {
+    const uintptr_t address = tc_find_recorder();
     if (address != 1)
         ((tc_mark_fn *)address)(mark, name, detail, value); // NOLINT(performance-no-int-to-ptr)
     __asm__ volatile(""); /* as a tail call, the mark would come after its function's exit */

@@ -19,6 +19,7 @@ enum tc_event_kind {
     TC_EVENT_SKIPPED_EXIT,      /* in no batch: the replay supplies it, by rule 3 */
     TC_EVENT_INFERRED_EXIT,     /* its time is a guess: the recorder's, or that of rule 7 */
     TC_EVENT_ENTER_WITH_DETAIL, /* see tc_event_text */
+    TC_EVENT_LAST_SEEN,         /* only a time: the thread's open calls last at least until then */
 };
 
 /* Laid out as the first half of a little-endian basic-mode record, which thus decodes by copying.
@@ -55,6 +56,10 @@ static inline uint16_t tc_event_cpu(const struct tc_event *event) {
 
 static inline bool tc_event_is_exit(const struct tc_event *event) {
     return event->kind == TC_EVENT_EXIT || event->kind == TC_EVENT_TAIL_EXIT;
+}
+
+static inline bool tc_kind_has_function(uint64_t kind) {
+    return kind != TC_EVENT_ARGUMENT && kind != TC_EVENT_INSTANT && kind != TC_EVENT_LAST_SEEN;
 }
 
 /* The kind that stands for the event in XRay's formats, which know of no guess and no detail. */

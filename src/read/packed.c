@@ -36,11 +36,9 @@ static enum tc_status create_block(struct tc_cursor *cursor, struct tc_error *er
 }
 
 static bool is_sound_symbol(const struct tc_log *log, uint64_t kind, uint64_t function) {
-    if (kind == TC_EVENT_ARGUMENT || kind == TC_EVENT_INSTANT)
-        return function <= UINT32_MAX;
-    const bool is_own_kind = kind == TC_EVENT_INFERRED_EXIT || kind == TC_EVENT_ENTER_WITH_DETAIL;
-    return function != 0 && function <= UINT32_MAX &&
-           (kind < TC_EVENT_ARGUMENT || (is_own_kind && tc_log_is_recording(log)));
+    const bool is_own_kind = kind >= TC_EVENT_INFERRED_EXIT && kind <= TC_EVENT_LAST_SEEN;
+    return (function != 0 || !tc_kind_has_function(kind)) && function <= UINT32_MAX &&
+           (kind <= TC_EVENT_INSTANT || (is_own_kind && tc_log_is_recording(log)));
 }
 
 static enum tc_status load_symbols(const struct tc_log *log, struct block *block, bool *sound,

@@ -123,6 +123,8 @@ static enum tc_status take_run(struct merge *self, struct tc_error *err) {
             self->records[self->count - 1].argument_count++;
             continue;
         }
+        if (event->kind == TC_EVENT_LAST_SEEN) /* XRay has no such record */
+            continue;
         head->ticks = self->file_order ? 0 : event->ticks;
         if (rival != NULL && precedes(rival, head))
             break;

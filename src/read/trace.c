@@ -79,7 +79,7 @@ static bool has_only_recordings(const struct tc_trace *trace) {
 /* A recording needs only symbols of a file, so whether it must be a map depends on the logs. */
 static enum tc_status load(struct tc_trace *trace, const struct tc_trace_options *options,
                            struct tc_error *err) {
-    struct tc_error no_map = {TC_OK};
+    struct tc_error no_map = {.code = TC_OK};
     for (size_t i = 0; i < options->map_count; i++) {
         const struct tc_map_file *file = &options->maps[i];
         if (add_map(trace, file, options->log_count == 0, err) == TC_OK)

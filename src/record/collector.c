@@ -4,7 +4,13 @@
 #include <linux/futex.h>
 #include <stdio.h>
 
-enum { NAP_NS = 1000000, SWEEP_INTERVAL_NS = 250000000, NEW_THREADS_PER_SWEEP = 1024 };
+enum {
+    CHECK_INTERVAL_NS = 5000000,
+    CHECK_NS_PER_THREAD = 100000,
+    NAP_NS = 1000000,
+    SWEEP_INTERVAL_NS = 250000000,
+    NEW_THREADS_PER_SWEEP = 1024
+};
 
 enum tc_status tc_collector_create(struct tc_output *out, const char *recorder,
                                    uint64_t granularity_ns, struct tc_collector **collector,
@@ -77,7 +83,7 @@ static enum tc_status answer_questions(struct tc_collector *self, struct tc_erro
         if (question->state != TC_QUESTION_ASKED)
             continue;
         TC_TRY(answer(self, question, err));
-        question->state = TC_QUESTION_ANSWERED;
+        question->state = TC_QUESTION_FREE;
         TC_SYSCALL(SYS_futex, &question->state, FUTEX_WAKE, 1);
     }
     return TC_OK;
@@ -130,11 +136,22 @@ static bool is_sweep_due(const struct tc_collector *self) {
            self->segments.shared->threads == TC_MAX_THREADS;
 }
 
+/* Often, since a call that never returns ends when its thread was last seen. */
+static void check_lives(struct tc_collector *self) {
+    const uint64_t now = tc_now_ns(CLOCK_MONOTONIC);
+    if (now < self->next_check_ns)
+        return;
+    tc_roster_check_lives(&self->roster);
+    self->next_check_ns =
+        now + CHECK_INTERVAL_NS + self->roster.threads.count * CHECK_NS_PER_THREAD;
+}
+
 enum tc_status tc_collector_step(struct tc_collector *collector, struct tc_error *err) {
     struct tc_shared *shared = collector->segments.shared;
     TC_TRY(answer_questions(collector, err));
     TC_TRY(
         tc_roster_add_new(&collector->roster, &collector->segments, collector->crew.packer, err));
+    check_lives(collector);
     const uint32_t backlog = shared->backlog;
     bool has_worked = false;
     if (is_sweep_due(collector)) {
@@ -155,8 +172,11 @@ enum tc_status tc_collector_step(struct tc_collector *collector, struct tc_error
 
 enum tc_status tc_collector_finish(struct tc_collector *collector, struct tc_error *err) {
     struct tc_shared *shared = collector->segments.shared;
-    tc_omit(shared, TC_OMITTED_SURVIVOR, tc_segments_recorded_processes(&collector->segments), "");
-    tc_check_tickets(shared, true);
+    const uint64_t recorded = tc_segments_recorded_processes(&collector->segments);
+    const uint64_t all =
+        tc_check_tickets(shared, false) + tc_segments_processes(&collector->segments);
+    tc_omit(shared, TC_OMITTED_SURVIVOR, recorded, "");
+    tc_omit(shared, TC_OMITTED_FUTURE, all - tc_min(recorded, all), "");
     shared->stopped = true;
     TC_TRY(
         tc_roster_add_new(&collector->roster, &collector->segments, collector->crew.packer, err));

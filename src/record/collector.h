@@ -13,7 +13,7 @@ struct tc_collector {
     struct tc_calibration calibration;
     struct tc_omissions omissions;
     uint64_t granularity_ns, hz;
-    uint64_t next_sweep_ns;
+    uint64_t next_sweep_ns, next_check_ns;
     size_t threads_after_sweep;
     uint32_t doorbell; /* as last seen */
     size_t file_count;

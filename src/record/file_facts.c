@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 static const char *const hook_names[] = {"__cyg_profile_func_enter", "__cyg_profile_func_exit"};
+static const char *const roving_names[TC_ROVING_COUNT] = {TC_ROVING_FUNCTIONS(TC_NAME_OF)};
 
 /* Returns whether the file names a loader. */
 static bool read_segments(Elf *elf, struct tc_file_facts *facts) {
@@ -38,12 +39,15 @@ static void find_hook_slot(Elf *elf, const char *table, size_t symbol,
             facts->hook_slot = relocation.r_offset;
 }
 
-static void find_hooks(Elf *elf, const char *table, struct tc_file_facts *facts) {
+static void read_symbols(Elf *elf, const char *table, struct tc_file_facts *facts) {
     GElf_Shdr header;
     Elf_Data *symbols = elf_getdata(tc_elf_find_section(elf, table, &header), NULL);
     GElf_Sym symbol;
     for (size_t i = 0; symbols != NULL && gelf_getsym(symbols, (int)i, &symbol) != NULL; i++) {
         const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+        for (size_t j = 0; name != NULL && symbol.st_shndx != SHN_UNDEF && j < TC_ROVING_COUNT; j++)
+            if (strcmp(name, roving_names[j]) == 0)
+                facts->roving[j] = symbol.st_value;
         for (size_t hook = 0; name != NULL && hook < TC_COUNT(hook_names); hook++) {
             if (strcmp(name, hook_names[hook]) != 0)
                 continue;
@@ -74,7 +78,7 @@ struct tc_file_survey tc_read_file_facts(int descriptor, struct tc_file_facts *f
         const bool has_loader = read_segments(file.elf, facts);
         survey.is_static =
             !has_loader && tc_elf_find_section(file.elf, ".gnu.version", &section) == NULL;
-        find_hooks(file.elf, survey.is_static ? ".symtab" : ".dynsym", facts);
+        read_symbols(file.elf, survey.is_static ? ".symtab" : ".dynsym", facts);
         if (tc_elf_find_section(file.elf, TC_SLED_SECTION, &section) != NULL &&
             tc_range_holds(facts->span, section.sh_addr))
             facts->sleds = (struct tc_address_range){section.sh_addr, section.sh_size};

@@ -259,6 +259,9 @@ static enum tc_status take(struct taking *self, struct tc_error *err) {
                              err);
     case TC_NOTE_NAME:
         return name_thread(self, err);
+    case TC_NOTE_EXEC:
+        follower->exec_ticks = note->ticks;
+        return TC_OK;
     case TC_NOTE_PIECE:
         return take_text(self, err);
     case TC_NOTE_FIBRE:
@@ -318,4 +321,14 @@ enum tc_status tc_follow(struct tc_follower *follower, struct tc_workbench *benc
             fibres->unwritten_notes += (size_t)(stream->next - note);
     }
     return TC_OK;
+}
+
+enum tc_status tc_follower_end(struct tc_follower *follower, uint64_t seen_ticks,
+                               struct tc_lane_writer writer, struct tc_error *err) {
+    struct tc_track *own = &follower->own;
+    const uint64_t ticks = follower->exec_ticks >= own->ticks ? follower->exec_ticks : seen_ticks;
+    if (own->calls.count == 1 || ticks <= own->ticks)
+        return TC_OK;
+    TC_TRY(tc_track_add_event(own, TC_EVENT_LAST_SEEN, 0, ticks, err));
+    return tc_packer_write_lane(writer.packer, writer.encoder, &own->lane, err);
 }

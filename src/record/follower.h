@@ -30,7 +30,8 @@ struct tc_follower {
         last_stack; /* the latest address off the signal stack, which tells the current track */
     TC_VECTOR(struct tc_carved_stack) carved;
     TC_VECTOR(char) text;
-    bool needs_fibres; /* it has stopped before a note that concerns a fibre */
+    uint64_t exec_ticks; /* when it last tried to become another program, or 0 */
+    bool needs_fibres;   /* it has stopped before a note that concerns a fibre */
 };
 
 /* Deinit it even after a failure. */
@@ -42,5 +43,9 @@ void tc_follower_deinit(struct tc_follower *follower);
  * NULL unless the caller has the process's to itself. */
 enum tc_status tc_follow(struct tc_follower *follower, struct tc_workbench *bench,
                          struct tc_fibres *fibres, uint64_t until, struct tc_error *err);
+
+/* Once all is taken. The calls that are open last until the thread was last seen alive. */
+enum tc_status tc_follower_end(struct tc_follower *follower, uint64_t seen_ticks,
+                               struct tc_lane_writer writer, struct tc_error *err);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,6 +42,12 @@ enum tc_status tc_find_program(const char *name, char path[PATH_MAX], struct tc_
         if (*list == '\0')
             return TC_FAIL(err, TC_IO, "%s: no such program on PATH", name);
     }
+}
+
+bool tc_is_running(uint32_t pid) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%" PRIu32 "/exe", pid);
+    return readlink(path, &(char){0}, 1) >= 0 || errno != ENOENT;
 }
 
 static void note_signal(int number, siginfo_t *info, void *context) {
@@ -101,7 +108,7 @@ static int spawn(struct tc_launch *launch, const char *path, char *const *argv,
     if (launch->pid == 0) {
         restore_signals(launch);
         pthread_sigmask(SIG_SETMASK, &mask, NULL);
-        execve(path, argv, environment);
+        execvpe(path, argv, environment); /* it also runs a script with no "#!" */
         _exit(write(report[1], &errno, sizeof errno) > 0 ? 127 : 126);
     }
     int failure = launch->pid < 0 ? errno : 0;
@@ -123,11 +130,27 @@ enum tc_status tc_launch_start(struct tc_launch *launch, const char *path, char 
     return errno == 0 ? TC_OK : TC_FAIL_ERRNO(err, "cannot run %s", path);
 }
 
+/* A shell takes its terminal back only once we have stopped too. Elsewhere we go on, since other
+ * recorded processes may be running. */
+static void stop_with_program(const struct tc_launch *launch) {
+    const int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC);
+    if (terminal < 0)
+        return;
+    const bool is_in_foreground = tcgetpgrp(terminal) == getpgrp();
+    close(terminal);
+    if (is_in_foreground)
+        tc_witness_stop_with(&launch->witness, launch->pid, WSTOPSIG(launch->wait_status));
+}
+
 bool tc_launch_poll(struct tc_launch *launch) {
     if (launch->ended)
         return true;
     forward_signals(launch);
-    launch->ended = waitpid(launch->pid, &launch->wait_status, WNOHANG) != 0;
+    const pid_t changed = waitpid(launch->pid, &launch->wait_status, WNOHANG | WUNTRACED);
+    const bool has_stopped = changed > 0 && WIFSTOPPED(launch->wait_status);
+    if (has_stopped)
+        stop_with_program(launch);
+    launch->ended = changed != 0 && !has_stopped;
     if (launch->ended)
         program = 0;
     return launch->ended;
@@ -140,6 +163,6 @@ unsigned tc_launch_interrupts(void) {
 void tc_launch_finish(struct tc_launch *launch) {
     while (!tc_launch_poll(launch))
         nanosleep(&(struct timespec){.tv_nsec = POLL_NS}, NULL);
-    tc_witness_stop(&launch->witness);
+    tc_witness_end(&launch->witness);
     restore_signals(launch);
 }

@@ -29,6 +29,7 @@ enum tc_note_kind {
     TC_NOTE_INSTANT,        /* its type + 1, or 0; the stack pointer. Text: the last of its data */
     TC_NOTE_PIECE,          /* text that goes before that of the next instant */
     TC_NOTE_WAITED,         /* 1 for a page, 0 for a file; when the wait began */
+    TC_NOTE_EXEC,           /* the thread is about to become another program */
     TC_NOTE_FIBRE,          /* the size of a new stack; its lowest address */
     TC_NOTE_LAYOUT,         /* the same of the signal stack. All mappings follow, anew */
     TC_NOTE_MAPPING,        /* a file's number; its bias. One more: start and size */
@@ -77,7 +78,7 @@ struct tc_thread_header {
     char name[TC_TASK_NAME_BYTES], process_name[TC_TASK_NAME_BYTES];
 };
 
-struct tc_page {
+struct tc_page { // NOLINT(clang-analyzer-optin.performance.Padding): notes start a cache line
     _Atomic uint32_t next;          /* of the stream; set once this one is full */
     _Atomic uint32_t link;          /* in the list of free pages, or of new threads */
     struct tc_thread_header thread; /* in a stream's first page */

@@ -5,7 +5,6 @@
 #include "record/file_facts.h"
 #include "record/launch.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -23,6 +22,8 @@ static const struct {
                             "the program had cleared its environment"},
     [TC_OMITTED_SURVIVOR] = {"the later calls of ", "process", "processes",
                              "the recording ended first"},
+    [TC_OMITTED_FUTURE] = {"whatever is yet to be run by ", "process", "processes",
+                           "the recording ended first, with no instrumented code seen there"},
     [TC_OMITTED_FILE] = {"the names and sleds of ", "file", "files", "opening failed"},
     [TC_OMITTED_LOADER] = {"the names and sleds of libraries opened later by ", "process",
                            "processes", "the dynamic loader could not be patched"},
@@ -63,13 +64,6 @@ bool tc_omissions_update(struct tc_omissions *omissions, const struct tc_shared 
     return has_changed;
 }
 
-/* A process that has ended has no program, even while nobody has waited for it. */
-static bool is_running(uint32_t pid) {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%" PRIu32 "/exe", pid);
-    return readlink(path, &(char){0}, 1) >= 0 || errno != ENOENT;
-}
-
 /* A static program with no instrumentation has nothing to record, and hands the variables on. */
 static bool loses_nothing(const char *name) {
     char path[PATH_MAX];
@@ -83,7 +77,7 @@ static bool loses_nothing(const char *name) {
     return survey.is_static && !survey.is_instrumented;
 }
 
-size_t tc_check_tickets(struct tc_shared *shared, bool is_last) {
+size_t tc_check_tickets(struct tc_shared *shared, bool counts_all) {
     size_t starting = 0;
     for (size_t i = 0; i < TC_TICKETS; i++) {
         const struct tc_ticket *ticket = &shared->tickets[i];
@@ -91,7 +85,7 @@ size_t tc_check_tickets(struct tc_shared *shared, bool is_last) {
         if (number == 0)
             continue;
         const uint32_t pid = ticket->pid;
-        if (!is_last && (pid == 0 || is_running(pid))) {
+        if (!counts_all && (pid == 0 || tc_is_running(pid))) {
             starting++;
             continue;
         }

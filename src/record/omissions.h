@@ -14,8 +14,8 @@ struct tc_omissions {
 /* Returns whether they have changed. */
 bool tc_omissions_update(struct tc_omissions *omissions, const struct tc_shared *shared);
 
-/* Counts the programs that did not hand in their tickets: those that have ended, or with `is_last`
- * all. Returns how many others there are, which may still be starting. */
-size_t tc_check_tickets(struct tc_shared *shared, bool is_last);
+/* Counts the programs that did not hand in their tickets: those that have ended, or with
+ * `counts_all` all. Returns how many others there are, which may still be starting. */
+size_t tc_check_tickets(struct tc_shared *shared, bool counts_all);
 
 #endif

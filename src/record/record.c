@@ -10,8 +10,8 @@
 #include <sys/resource.h>
 #include <trieconv/run.h>
 
-/* How long the recording outlasts the program, for one that is starting or that an interrupt is
- * ending; and how long before it says that it is waiting. */
+/* How long the recording outlasts the program, for processes that have nothing to record yet or
+ * that an interrupt is ending; and how long before it says that it is waiting. */
 enum { GRACE_NS = 1000000000, SILENCE_NS = 20000000 };
 
 struct recording {
@@ -47,7 +47,13 @@ static enum tc_status start_program(struct recording *self, const char *path,
     return TC_OK;
 }
 
-/* Tickets are looked at first, since a program hands in its own once it counts as recorded. */
+/* Across an exec, a process has a ticket before it lets go of the shared memory, and has that again
+ * before it hands the ticket in. */
+static bool has_descendants(const struct tc_segments *segments) {
+    return tc_segments_processes(segments) > 0 || tc_check_tickets(segments->shared, false) > 0 ||
+           tc_segments_processes(segments) > 0;
+}
+
 static enum tc_status follow_descendants(struct recording *self, struct tc_error *err) {
     struct tc_segments *segments = &self->collector->segments;
     const uint64_t ended_ns = tc_now_ns(CLOCK_MONOTONIC);
@@ -55,11 +61,12 @@ static enum tc_status follow_descendants(struct recording *self, struct tc_error
     uint64_t recorded_ns = ended_ns; /* when a recorded process was last seen */
     for (bool has_said = false; tc_launch_interrupts() == interrupts;) {
         const uint64_t now = tc_now_ns(CLOCK_MONOTONIC);
-        size_t starting = tc_check_tickets(segments->shared, false);
         const uint64_t recorded = tc_segments_recorded_processes(segments);
-        starting += recorded == 0 ? tc_check_tickets(segments->shared, false) : 0;
         recorded_ns = recorded > 0 ? now : recorded_ns;
-        if (recorded + starting == 0 || now - (interrupts > 0 ? ended_ns : recorded_ns) > GRACE_NS)
+        if (now - recorded_ns > GRACE_NS) /* so they are not just starting */
+            tc_check_tickets(segments->shared, true);
+        if (!has_descendants(segments) ||
+            now - (interrupts > 0 ? ended_ns : recorded_ns) > GRACE_NS)
             break;
         if (recorded > 0 && !has_said && now - ended_ns > SILENCE_NS &&
             self->options->on_waiting != NULL) {

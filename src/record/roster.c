@@ -1,5 +1,7 @@
 #include "record/roster.h"
 
+#include "record/launch.h"
+
 #include <search.h>
 #include <signal.h>
 
@@ -96,33 +98,41 @@ void tc_roster_check_lives(struct tc_roster *roster) {
     for (size_t i = 0; i < roster->threads.count; i++) {
         struct tc_recorded_thread *thread = roster->threads.items[i];
         const struct tc_thread_header *header = &thread->follower.thread;
-        if (!thread->has_ended && header->pid < TC_FIRST_INVENTED_ID)
-            thread->has_ended =
-                tgkill((pid_t)header->pid, (pid_t)header->tid, 0) != 0 && errno == ESRCH;
+        if (thread->has_ended || header->pid >= TC_FIRST_INVENTED_ID)
+            continue;
+        const uint64_t ticks = tc_ticks();
+        thread->has_ended =
+            tgkill((pid_t)header->pid, (pid_t)header->tid, 0) != 0 && errno == ESRCH;
+        if (!thread->has_ended && (header->tid != header->pid || tc_is_running(header->pid)))
+            thread->seen_ticks = ticks;
     }
 }
 
-static bool is_done(struct tc_recorded_thread *thread) {
+bool tc_thread_is_done(struct tc_recorded_thread *thread) {
     struct tc_stream *stream = &thread->follower.stream;
     return thread->has_ended && !thread->has_predecessor && stream->is_last_reading &&
            tc_stream_peek(stream) == NULL;
 }
 
-enum tc_status tc_roster_drop_ended(struct tc_roster *roster, struct tc_lane_writer writer,
-                                    struct tc_error *err) {
+enum tc_status tc_roster_drop(struct tc_roster *roster, bool all, struct tc_lane_writer writer,
+                              struct tc_error *err) {
     enum tc_status status = TC_OK;
     size_t kept = 0;
     for (size_t i = 0; i < roster->threads.count; i++) {
         struct tc_recorded_thread *thread = roster->threads.items[i];
-        if (status != TC_OK || !is_done(thread)) {
+        if (status != TC_OK || !(all || tc_thread_is_done(thread))) {
             roster->threads.items[kept++] = thread;
             continue;
         }
-        if (thread->process->thread_count == 1)
+        /* Its successor may be what was seen. */
+        status = tc_follower_end(&thread->follower,
+                                 thread->successor == NULL ? thread->seen_ticks : 0, writer, err);
+        if (status == TC_OK && thread->process->thread_count == 1)
             status = tc_fibres_write(&thread->process->fibres, writer, err);
         if (thread->successor != NULL)
             thread->successor->has_predecessor = false;
-        tc_stream_close(&thread->follower.stream);
+        if (thread->has_ended)
+            tc_stream_close(&thread->follower.stream);
         destroy_thread(roster, thread);
     }
     roster->threads.count = kept;

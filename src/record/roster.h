@@ -16,6 +16,7 @@ struct tc_recorded_thread {
     struct tc_recorded_process *process;
     /* After an exec, or when a tid is used again, the earlier thread's events must go first. */
     struct tc_recorded_thread *successor;
+    uint64_t seen_ticks; /* when it was last known to be alive, or 0 */
     bool has_predecessor;
     bool has_ended;
     bool is_new; /* to its process's fibres */
@@ -34,8 +35,10 @@ enum tc_status tc_roster_add_new(struct tc_roster *roster, struct tc_segments *s
                                  struct tc_packer *packer, struct tc_error *err);
 /* Asks the kernel which threads have ended. */
 void tc_roster_check_lives(struct tc_roster *roster);
-/* Drops the threads that have ended, and whose notes are all taken. */
-enum tc_status tc_roster_drop_ended(struct tc_roster *roster, struct tc_lane_writer writer,
-                                    struct tc_error *err);
+/* Whether it has ended, and its notes are all taken. */
+bool tc_thread_is_done(struct tc_recorded_thread *thread);
+/* Drops those that are, or with `all` every thread. */
+enum tc_status tc_roster_drop(struct tc_roster *roster, bool all, struct tc_lane_writer writer,
+                              struct tc_error *err);
 
 #endif

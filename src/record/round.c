@@ -68,7 +68,7 @@ static uint64_t bring_earliest(struct tc_recorded_thread **threads, size_t *coun
         struct tc_recorded_thread *thread = threads[i];
         const struct tc_note *note = tc_stream_peek(&thread->follower.stream);
         const bool is_spent = note == NULL || note->ticks > horizon;
-        size_t place = i;
+        size_t place;
         if (is_spent) {
             place = --*count;
         } else {
@@ -178,7 +178,9 @@ enum tc_status tc_run_round(struct tc_crew *crew, struct tc_roster *roster,
     for (size_t i = 0; i < roster->threads.count; i++) {
         struct tc_recorded_thread *thread = roster->threads.items[i];
         thread->process->has_fibres |= thread->follower.needs_fibres;
-        *is_complete &= !thread->follower.needs_fibres && !thread->has_predecessor;
+        *is_complete &= !thread->follower.needs_fibres &&
+                        !(thread->successor != NULL && tc_thread_is_done(thread));
     }
-    return tc_roster_drop_ended(roster, crew->workers[0].bench.writer, err);
+    return tc_roster_drop(roster, extent == TC_ROUND_LAST && *is_complete,
+                          crew->workers[0].bench.writer, err);
 }

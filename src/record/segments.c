@@ -52,9 +52,17 @@ void tc_segments_deinit(struct tc_segments *segments) {
     shmdt(segments->shared);
 }
 
-uint64_t tc_segments_recorded_processes(const struct tc_segments *segments) {
+static uint64_t count_others(int segment) {
     struct shmid_ds about;
-    return shmctl(segments->shared->page_segment, IPC_STAT, &about) == 0 ? about.shm_nattch - 1 : 0;
+    return shmctl(segment, IPC_STAT, &about) == 0 ? about.shm_nattch - 1 : 0;
+}
+
+uint64_t tc_segments_processes(const struct tc_segments *segments) {
+    return count_others(segments->id);
+}
+
+uint64_t tc_segments_recorded_processes(const struct tc_segments *segments) {
+    return count_others(segments->shared->page_segment);
 }
 
 /* The page freed last is taken first, while it is still in a cache. */

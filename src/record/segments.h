@@ -18,7 +18,8 @@ enum tc_status tc_segments_init(struct tc_segments *segments, const char *record
                                 struct tc_error *err);
 void tc_segments_deinit(struct tc_segments *segments);
 
-/* How many processes with something to record live. */
+/* How many processes live that have the recorder, and how many of them something to record. */
+uint64_t tc_segments_processes(const struct tc_segments *segments);
 uint64_t tc_segments_recorded_processes(const struct tc_segments *segments);
 
 /* NULL for 0, and for a number that no page has. */

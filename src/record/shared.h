@@ -22,7 +22,12 @@ enum {
     TC_MAX_FILES = TC_FILE_SLOTS / 2,
     TC_QUESTIONS = 64,
     TC_TICKETS = 1024,
+    TC_ROVING_COUNT = 3,
 };
+
+/* Functions that the recorder must find, and that may come with any library. */
+#define TC_ROVING_FUNCTIONS(X) X(_Unwind_SetIP) X(_Unwind_GetCFA) X(make_fcontext)
+#define TC_NAME_OF(function) #function,
 
 enum tc_omission_kind {
     TC_OMITTED_THREAD,
@@ -30,6 +35,7 @@ enum tc_omission_kind {
     TC_OMITTED_PROGRAM,
     TC_OMITTED_COMMAND,
     TC_OMITTED_SURVIVOR,
+    TC_OMITTED_FUTURE,
     TC_OMITTED_FILE,
     TC_OMITTED_LOADER,
     TC_OMITTED_SLED,
@@ -58,21 +64,17 @@ struct tc_file_facts {
     struct tc_address_range span, sleds;
     uint64_t hook_symbols[2]; /* the dynamic symbols by which it imports the entry and exit hook */
     uint64_t hook_slot;       /* where the loader puts the entry hook's address */
+    uint64_t roving[TC_ROVING_COUNT]; /* those of TC_ROVING_FUNCTIONS that it exports */
     struct tc_file_segment segments[TC_FILE_SEGMENTS];
 };
 
-enum tc_question_state {
-    TC_QUESTION_FREE,
-    TC_QUESTION_CLAIMED,
-    TC_QUESTION_ASKED,
-    TC_QUESTION_ANSWERED
-};
+enum tc_question_state { TC_QUESTION_FREE, TC_QUESTION_CLAIMED, TC_QUESTION_ASKED };
 
-/* Asks for a file's facts. The asker keeps the file open until it has the answer. */
+/* Asks for a file's facts. The asker keeps the file open until the collector frees the question. */
 struct tc_question {
     _Atomic uint32_t state;
     uint32_t pid, descriptor;
-    uint64_t key;
+    _Atomic uint64_t key;
     char path[TC_PATH_BYTES];
 };
 

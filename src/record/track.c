@@ -40,12 +40,16 @@ static enum tc_status end_calls(struct tc_track *self, size_t depth, uint64_t ti
     return TC_OK;
 }
 
-/* Calls that went without an exit. For one in doubt, the landing that ended it was seen. */
+/* Of a call that went without an exit. Its end is known if the landing was seen. */
+static enum tc_event_kind lost_exit_kind(const struct tc_open_call *call) {
+    return call->doubt == TC_LIKELY_OPEN || call->doubt == TC_LIKELY_OVER ? TC_EVENT_EXIT
+                                                                          : TC_EVENT_INFERRED_EXIT;
+}
+
 static enum tc_status end_lost_calls(struct tc_track *self, size_t depth, struct tc_error *err) {
     while (self->calls.count > depth)
-        TC_TRY(end_calls(
-            self, self->calls.count - 1, self->ticks,
-            tc_track_top(self)->doubt != TC_CERTAIN ? TC_EVENT_EXIT : TC_EVENT_INFERRED_EXIT, err));
+        TC_TRY(end_calls(self, self->calls.count - 1, self->ticks,
+                         lost_exit_kind(tc_track_top(self)), err));
     return TC_OK;
 }
 
@@ -65,6 +69,30 @@ static bool is_scope(const struct tc_open_call *call) {
     return call->mark == 0;
 }
 
+/* The index of the first call that is inlined into the innermost frame, or else the depth. */
+static size_t first_inlined(const struct tc_track *self) {
+    size_t index = tc_min(depth_below_frame(self) + 1, self->calls.count);
+    while (index < self->calls.count && is_scope(&self->calls.items[index]))
+        index++;
+    return index;
+}
+
+static void cast_doubt(struct tc_track *self, enum tc_doubt doubt) {
+    for (size_t i = first_inlined(self); i < self->calls.count; i++)
+        self->calls.items[i].doubt = doubt;
+}
+
+/* Frames whose top is not above the address were left by a jump that was not seen. */
+static enum tc_status end_lost_frames(struct tc_track *self, uint64_t address,
+                                      struct tc_error *err) {
+    const size_t depth = depth_above(self, address);
+    if (depth == self->calls.count)
+        return TC_OK;
+    TC_TRY(end_lost_calls(self, depth, err));
+    cast_doubt(self, TC_LANDING_UNSEEN);
+    return TC_OK;
+}
+
 /* The innermost frame makes a call that returns to `site`. The debug information says which of the
  * frame's inlined calls that is in. Without it, the likelier case is taken, as a guess. */
 static enum tc_status settle_doubt(struct tc_track *self, struct tc_code_view code, uint64_t site,
@@ -79,7 +107,7 @@ static enum tc_status settle_doubt(struct tc_track *self, struct tc_code_view co
         TC_TRY(tc_catalog_inlining(code.catalog, tc_layout_find(code.layout, call->site),
                                    tc_layout_find(code.layout, site), &inlining, err));
         if (inlining == TC_INLINED_CALL_LACKS)
-            return end_calls(self, i, self->ticks, TC_EVENT_EXIT, err);
+            return end_lost_calls(self, i, err);
         if (inlining == TC_INLINING_UNKNOWN && call->doubt == TC_LIKELY_OVER)
             return end_calls(self, i, self->ticks, TC_EVENT_INFERRED_EXIT, err);
         if (inlining == TC_INLINING_UNKNOWN)
@@ -102,13 +130,20 @@ static size_t depth_at_inlined_entry(const struct tc_track *self,
     return self->calls.count;
 }
 
+static enum tc_status end_replaced_calls(struct tc_track *self, const struct tc_open_call *entry,
+                                         struct tc_error *err) {
+    const size_t depth = depth_at_inlined_entry(self, entry);
+    return depth == depth_below_frame(self) ? end_lost_frames(self, entry->top, err)
+                                            : end_lost_calls(self, depth, err);
+}
+
 enum tc_status tc_track_enter(struct tc_track *track, struct tc_code_view code,
                               struct tc_open_call call, uint64_t caller, uint64_t ticks,
                               enum tc_event_kind kind, struct tc_error *err) {
     const bool is_hook = call.site != 0;
-    TC_TRY(end_lost_calls(track, depth_above(track, call.top - is_hook), err));
+    TC_TRY(end_lost_frames(track, call.top - is_hook, err));
     if (tc_track_top(track)->top == call.top)
-        TC_TRY(end_lost_calls(track, depth_at_inlined_entry(track, &call), err));
+        TC_TRY(end_replaced_calls(track, &call, err));
     const struct tc_open_call *host = tc_track_top(track);
     if (host->mark == call.top && host->id == call.id)
         return TC_OK;
@@ -149,7 +184,7 @@ enum tc_status tc_track_exit(struct tc_track *track, struct tc_open_call call,
                              struct tc_error *err) {
     const size_t index = find_exiting(track, call.mark, at.stack, frame_is_gone);
     if (index == 0) {
-        TC_TRY(end_lost_calls(track, depth_above(track, at.stack), err));
+        TC_TRY(end_lost_frames(track, at.stack, err));
         return exit_unknown(track, call.id, at.ticks, kind, err);
     }
     size_t depth = index + 1;
@@ -165,9 +200,7 @@ enum tc_status tc_track_exit(struct tc_track *track, struct tc_open_call call,
 enum tc_status tc_track_land(struct tc_track *track, struct tc_code_view code,
                              struct tc_position at, bool is_longjmp, struct tc_error *err) {
     TC_TRY(end_calls(track, depth_above(track, at.stack), at.ticks, TC_EVENT_EXIT, err));
-    size_t inlined = depth_below_frame(track) + 1;
-    while (inlined < track->calls.count && is_scope(&track->calls.items[inlined]))
-        inlined++;
+    const size_t inlined = first_inlined(track);
     if (inlined >= track->calls.count)
         return TC_OK;
     const struct tc_open_call *first = &track->calls.items[inlined];
@@ -177,15 +210,14 @@ enum tc_status tc_track_land(struct tc_track *track, struct tc_code_view code,
     const bool is_likely_over =
         lands_here &&
         tc_catalog_unwinds_silently(code.catalog, tc_layout_find(code.layout, first->site).file);
-    for (; inlined < track->calls.count; inlined++)
-        track->calls.items[inlined].doubt = is_likely_over ? TC_LIKELY_OVER : TC_LIKELY_OPEN;
+    cast_doubt(track, is_likely_over ? TC_LIKELY_OVER : TC_LIKELY_OPEN);
     track->ticks = tc_max(track->ticks, at.ticks);
     return TC_OK;
 }
 
 enum tc_status tc_track_reach(struct tc_track *track, struct tc_code_view code,
                               struct tc_position at, struct tc_error *err) {
-    TC_TRY(end_lost_calls(track, depth_above(track, at.stack), err));
+    TC_TRY(end_lost_frames(track, at.stack, err));
     return settle_doubt(track, code, at.site, err);
 }
 

@@ -10,7 +10,7 @@
 #include "record/layout.h"
 
 /* After a landing in a frame, addresses cannot tell which of its inlined calls are over. */
-enum tc_doubt { TC_CERTAIN, TC_LIKELY_OPEN, TC_LIKELY_OVER };
+enum tc_doubt { TC_CERTAIN, TC_LIKELY_OPEN, TC_LIKELY_OVER, TC_LANDING_UNSEEN };
 
 struct tc_open_call {
     uint64_t top;

@@ -1,7 +1,10 @@
 #include "record/witness.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -9,7 +12,43 @@
 #include <unistd.h>
 
 /* A service manager signals a group's processes one by one. */
-enum { PATIENCE_NS = 5000000 };
+enum { PATIENCE_NS = 5000000, POLL_MS = 20 };
+
+/* With neither, it only ends the one before. */
+struct request {
+    int number;    /* of a signal that is asked about */
+    pid_t stopped; /* a process with which to wake us, until the next request */
+};
+
+static void answer(int number) {
+    sigset_t asked;
+    sigemptyset(&asked);
+    sigaddset(&asked, number);
+    const bool saw =
+        TEMP_FAILURE_RETRY(sigtimedwait(&asked, NULL, &(struct timespec){.tv_nsec = PATIENCE_NS})) >
+        0;
+    send(STDIN_FILENO, &saw, sizeof saw, MSG_NOSIGNAL);
+}
+
+static bool is_stopped(pid_t pid) {
+    char text[128];
+    snprintf(text, sizeof text, "/proc/%d/stat", pid);
+    const int descriptor = open(text, O_RDONLY);
+    const ssize_t size = read(descriptor, text, sizeof text - 1);
+    close(descriptor);
+    const char *name_end = size > 0 ? memrchr(text, ')', (size_t)size) : NULL;
+    return name_end != NULL && strncasecmp(name_end, ") T", 3) == 0;
+}
+
+static void wake_parent_with(pid_t stopped) {
+    while (poll(&(struct pollfd){STDIN_FILENO, .events = POLLIN}, 1, POLL_MS) == 0)
+        if (!is_stopped(stopped))
+            kill(getppid(), SIGCONT);
+}
+
+static bool send_request(const struct tc_witness *witness, struct request request) {
+    return witness->pid > 0 && send(witness->socket, &request, sizeof request, MSG_NOSIGNAL) > 0;
+}
 
 static _Noreturn void watch(int socket) {
     /* Under our name, it would get what pkill means for us alone. */
@@ -17,13 +56,12 @@ static _Noreturn void watch(int socket) {
     memset(program_invocation_name, ' ', strlen(program_invocation_name));
     dup2(socket, STDIN_FILENO);
     closefrom(STDIN_FILENO + 1);
-    for (int number; recv(STDIN_FILENO, &number, sizeof number, 0) == sizeof number;) {
-        sigset_t asked;
-        sigemptyset(&asked);
-        sigaddset(&asked, number);
-        const bool saw = TEMP_FAILURE_RETRY(sigtimedwait(
-                             &asked, NULL, &(struct timespec){.tv_nsec = PATIENCE_NS})) > 0;
-        send(STDIN_FILENO, &saw, sizeof saw, MSG_NOSIGNAL);
+    for (struct request request;
+         recv(STDIN_FILENO, &request, sizeof request, 0) == sizeof request;) {
+        if (request.stopped != 0)
+            wake_parent_with(request.stopped);
+        if (request.number != 0)
+            answer(request.number);
     }
     _exit(0);
 }
@@ -44,7 +82,7 @@ struct tc_witness tc_witness_start(void) {
     return (struct tc_witness){pid, sockets[0]};
 }
 
-void tc_witness_stop(struct tc_witness *witness) {
+void tc_witness_end(struct tc_witness *witness) {
     if (witness->pid <= 0)
         return;
     close(witness->socket);
@@ -53,9 +91,15 @@ void tc_witness_stop(struct tc_witness *witness) {
     witness->pid = 0;
 }
 
+void tc_witness_stop_with(const struct tc_witness *witness, pid_t other, int number) {
+    send_request(witness, (struct request){.stopped = other});
+    raise(number);
+    send_request(witness, (struct request){0});
+}
+
 bool tc_witness_saw(const struct tc_witness *witness, int number) {
     bool saw = false;
-    if (witness->pid > 0 && send(witness->socket, &number, sizeof number, MSG_NOSIGNAL) > 0)
+    if (send_request(witness, (struct request){.number = number}))
         TEMP_FAILURE_RETRY(recv(witness->socket, &saw, sizeof saw, 0));
     return saw;
 }

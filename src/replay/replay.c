@@ -203,6 +203,10 @@ enum tc_status tc_replay_event(struct tc_replay *self, struct tc_steps *steps,
     self->repairs.counts[TC_REPAIR_TAIL_EXIT] += event->kind == TC_EVENT_TAIL_EXIT; /* rule 1 */
     if (tc_event_is_exit(event))
         return take_exit(self, steps, event->function, err);
+    if (event->kind == TC_EVENT_LAST_SEEN) {
+        self->event_count--;
+        return TC_OK;
+    }
     if (event->kind == TC_EVENT_ENTER_WITH_DETAIL)
         return begin_detailed_call(self, steps, event, err);
     if (event->kind > TC_EVENT_INSTANT)

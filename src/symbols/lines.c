@@ -161,7 +161,12 @@ static enum tc_inlining find_inlining(const struct tc_lines *lines, uint64_t inl
     if (range == NULL)
         return TC_INLINING_UNKNOWN;
     enum tc_inlining found = TC_INLINING_UNKNOWN;
-    for (Dwarf_Die scope = range->unit; descend(&scope, inlined);) {
+    Dwarf_Die scope = range->unit;
+    Dwarf_Die split = {0};
+    if (dwarf_cu_info(scope.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 &&
+        split.addr != NULL)
+        scope = split;
+    while (descend(&scope, inlined)) {
         const bool holds = dwarf_haspc(&scope, address) > 0;
         if (dwarf_tag(&scope) == DW_TAG_subprogram && !holds)
             return TC_IN_ANOTHER_FUNCTION;

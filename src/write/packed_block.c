@@ -105,8 +105,7 @@ enum tc_status tc_encode_section(struct tc_block_encoder *encoder, const void *b
 }
 
 static uint32_t function_of(const struct tc_event *event) {
-    return event->kind == TC_EVENT_ARGUMENT || event->kind == TC_EVENT_INSTANT ? 0
-                                                                               : event->function;
+    return tc_kind_has_function(event->kind) ? event->function : 0;
 }
 
 static void add_symbol(struct tc_block_encoder *self, size_t slot, uint64_t symbol,

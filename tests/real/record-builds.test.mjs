@@ -85,6 +85,28 @@ test('a C++ plugin throws in a program that has no unwinder', () => {
   assert.deepEqual([counts()['main;catches;roomy'], partialCalls()], [5, []]);
 });
 
+test("neither a throw nor a scope disturbs the loader's error", () => {
+  write('error.cpp', `#include <cstdio>\n#include <trieconv/record.h>
+      extern "C" int fail() {
+        dlopen("absent.so", RTLD_NOW);
+        try { tc_scope scope("scope"); throw 1; } catch (int) { return puts(dlerror()) < 0; }
+      }`);
+  write('host.c', `#include <dlfcn.h>
+      int main(void) { return ((int (*)(void))dlsym(dlopen("./error.so", RTLD_NOW), "fail"))(); }`);
+  sh(`g++ ${HOOKS} ${FLAGS} -shared -fPIC error.cpp -o error.so; gcc host.c -o host`);
+  for (const output of [sh('./host'), run('./host')])
+    assert.match(output, /^absent\.so: cannot open/);
+});
+
+for (const flags of ['-gsplit-dwarf', '-static-libgcc -static-libstdc++']) {
+  test(`an exception past an inlined call, with ${flags}`, () => {
+    sh(`clang++-22 -O2 ${HOOKS} -g ${flags} ${programs}/throws.cpp -o throws`);
+    run('./throws', 'inlines');
+    assert.equal(counts()['main;inlines;inlined_catcher;roomy'], 5);
+    assert.equal(partialCalls().length, flags.includes('static') ? 10 : 0);
+  });
+}
+
 for (const [linking, suffix] of [['-lboost_context', ''], ['-l:libboost_context.a', ' (guessed)']]) {
   test(`Boost.Context with ${linking}`, () => {
     for (const flags of [SLEDS, HOOKS]) {

@@ -1,7 +1,7 @@
 // `trieconv record` as a command: other processes, signals, the log's file, and what goes wrong.
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import {FLAGS, HOOKS, SLEDS, counts, expectOmission, programs, record, run, timeline,
+import {FLAGS, HOOKS, SLEDS, counts, expectOmission, programs, record, run, selfTimes, timeline,
   total} from './recording.mjs';
 import {sh, write} from './support.mjs';
 
@@ -59,6 +59,14 @@ test('an interrupt or --no-wait ends the log before a daemon, which runs on', ()
   }
 });
 
+test('descendants with nothing to record are not waited for, but counted', () => {
+  const said = sh(`${AWAIT}; trieconv record -o log sh -c \
+      './processes work; (until [ -e go ]; do sleep 0.1; done; touch done) >/dev/null 2>&1 &' 2>&1
+      touch go; until [ -e done ]; do sleep 0.01; done`);
+  expectOmission(said, /whatever is yet to be run by \d process/);
+  assert.deepEqual(counts(), WORK);
+});
+
 test('what cannot be recorded is named', () => {
   expectOmission(record('./processes', 'bare_shell').stderr, /1 shell command \(\.\/processes work\)/);
   sh(`gcc -static ${HOOKS} ${FLAGS} ${programs}/processes.c -o static
@@ -79,6 +87,26 @@ test('a signal arrives once, whether it is sent to the command or to the whole g
     assert.equal(sh(`${AWAIT}; set -m; trieconv record -o log ./processes interruptible &
         await '[ -e ready ]'; kill -INT -- ${target}; await '[ -e counted ]'; kill $!; wait $!`), '1\n');
   }
+});
+
+test('a program that stops itself gives the terminal back, and goes on when it alone is continued', () => {
+  write('job', `set -m; trieconv record -o log sh -c 'echo $$ >pid; kill -TSTP $$; ./processes work'
+      echo "status $?"; kill -CONT "$(cat pid)"; until [ -z "$(jobs -r; jobs -s)" ]; do sleep 0.01; done`);
+  assert.match(sh('rm -f log; script -qec "bash job" /dev/null'), /status 148/);
+  assert.deepEqual(counts(), WORK);
+});
+
+test('a call that hangs lasts until its process is killed, but not past an exec', () => {
+  write('hangs.c', `#include <stdio.h>\n#include <unistd.h>
+      void hang(void) { fclose(fopen("ready", "w")); pause(); }
+      void become(void) { execlp("sleep", "sleep", "0.5", NULL); }
+      int main(int argc, char **argv) { argc > 1 ? become() : hang(); }`);
+  sh(`gcc ${HOOKS} hangs.c -o hangs; ${AWAIT}; trieconv record -o log ./hangs &
+      await '[ -e ready ] && trieconv stack -q log | grep -q main'; sleep 0.5; kill $!; wait $! || true`);
+  assert.ok(selfTimes()['main;hang'] > 1e7);
+  const start = process.hrtime.bigint();
+  run('./hangs', 'exec');
+  assert.ok((selfTimes()['main;become'] ?? 0) < Number(process.hrtime.bigint() - start) - 5e8);
 });
 
 test('a full disk stops only the recording, and an older log stays', () => {

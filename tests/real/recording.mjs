@@ -85,6 +85,10 @@ export async function testStacks(t, compiler, launch) {
         {';outer': 3, ';outer;inlined_middle': 3, ';outer;inlined_middle;jumper': 3, ';roomy': 1});
     assert.deepEqual(partialCalls(), []);
   });
+  await t.test('pthread_exit', () => {
+    expect('./situations', 'quits', {'quitter': 1, 'quitter;quit': 1, 'destructor': 1});
+    assert.deepEqual(partialCalls(), []);
+  });
   await t.test('a signal stack', () => expect('./situations', 'altstack',
       {';interrupted': 1, ';interrupted;handler': 1, ';interrupted;leaf': 1}));
   await t.test("a catcher's time is its own", () => {

@@ -2,7 +2,7 @@
  * them. Any of this may run after vfork, so its memory is on the stack. */
 #include "record/environment.h"
 #include "record/runtime/next.h"
-#include "record/runtime/session.h"
+#include "record/runtime/writer.h"
 
 #include <alloca.h>
 #include <spawn.h>
@@ -40,6 +40,8 @@ static struct start begin(const char *path, uint32_t pid, char *const *environme
     struct start start = {environment, 0};
     if (!passes_on(environment))
         return start;
+    if (pid != 0 && tc_writer_is_open() && tc_writer.tid == TC_SYSCALL(SYS_gettid)) /* not vfork */
+        tc_finish_note(tc_reserve(1), TC_NOTE_EXEC, 0, 0);
     start.ticket = tc_ticket_issue(shared, path, pid);
     if (TC_SYSCALL(SYS_faccessat, AT_FDCWD, shared->recorder, R_OK) == 0)
         start.environment =

@@ -48,10 +48,9 @@ static void ask(struct tc_shared *shared, const char *path, long descriptor, uin
     write_path(question->path, path, descriptor);
     question->state = TC_QUESTION_ASKED;
     tc_session_wake_collector();
-    while (question->state == TC_QUESTION_ASKED)
+    while (question->state == TC_QUESTION_ASKED && question->key == key)
         if (!tc_session_wait(&question->state, TC_QUESTION_ASKED))
             return;
-    question->state = TC_QUESTION_FREE;
     if (tc_writer_is_open())
         tc_finish_note(tc_reserve(1), TC_NOTE_WAITED, 0, start);
 }

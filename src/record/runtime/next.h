@@ -3,20 +3,19 @@
 #ifndef TC_RECORD_RUNTIME_NEXT_H
 #define TC_RECORD_RUNTIME_NEXT_H
 
-#include "base/common.h"
+#include "record/shared.h"
 
+// clang-format off
 #define TC_LIBC_FUNCTIONS(X)                                                                       \
-    X(execve)                                                                                      \
-    X(execvpe)                                                                                     \
-    X(execveat)                                                                                    \
-    X(fexecve)                                                                                     \
-    X(posix_spawn)                                                                                 \
-    X(posix_spawnp) X(system) X(popen) X(longjmp) X(_longjmp) X(siglongjmp) X(__longjmp_chk)       \
-        X(makecontext) X(sigaltstack) X(mprotect) X(prctl) X(pthread_setname_np)
-#define TC_OTHER_FUNCTIONS(X) X(_Unwind_SetIP) X(_Unwind_GetCFA) X(make_fcontext)
+    X(execve) X(execvpe) X(execveat) X(fexecve) X(posix_spawn) X(posix_spawnp) X(system) X(popen)  \
+    X(longjmp) X(_longjmp) X(siglongjmp) X(__longjmp_chk) X(makecontext) X(sigaltstack)            \
+    X(mprotect) X(prctl) X(pthread_create) X(pthread_setname_np)
+// clang-format on
 
 #define TC_NEXT_NUMBER(name) TC_NEXT_##name,
-enum tc_next { TC_LIBC_FUNCTIONS(TC_NEXT_NUMBER) TC_OTHER_FUNCTIONS(TC_NEXT_NUMBER) TC_NEXT_COUNT };
+enum tc_next {
+    TC_LIBC_FUNCTIONS(TC_NEXT_NUMBER) TC_ROVING_FUNCTIONS(TC_NEXT_NUMBER) TC_NEXT_COUNT
+};
 
 /* The function, with the type of its declaration. Only for a function that the program called. */
 #define TC_NEXT(name)                                                                              \
@@ -24,7 +23,8 @@ enum tc_next { TC_LIBC_FUNCTIONS(TC_NEXT_NUMBER) TC_OTHER_FUNCTIONS(TC_NEXT_NUMB
 
 /* `caller` is an address in the code that wants it. */
 void *tc_find_next(enum tc_next function, const void *caller);
-/* Finds those of the C library now, since a signal handler or a fork's child could not. */
-void tc_find_libc_functions(void);
+/* Finds those that are sure to be there now, since that takes the loader's lock, which a signal
+ * handler or a fork's child cannot. */
+void tc_find_next_functions(void);
 
 #endif

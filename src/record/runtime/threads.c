@@ -1,4 +1,5 @@
-/* Notes what the program does to its threads: the names and the further stacks that it gives them.
+/* Notes what the program does to its threads: the names and the further stacks that it gives them,
+ * and the unwinding of pthread_exit and pthread_cancel.
  */
 #include "record/runtime/next.h"
 #include "record/runtime/writer.h"
@@ -10,6 +11,46 @@
 #include <ucontext.h>
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved
+
+/* Takes a new thread's routine to it. The program's malloc would see us, and might be recorded. */
+static struct errand {
+    void *(*_Atomic routine)(void *); /* NULL if the errand is free */
+    void *argument;
+} errands[1024];
+
+static void note_unwound(void *stack) {
+    if (tc_writer_is_open())
+        tc_finish_note(tc_reserve(1), TC_NOTE_UNWOUND, 0, (uintptr_t)stack);
+}
+
+/* The cleanup runs once the thread's own frames are left, and before any destructor. */
+static void *run_thread(void *context) {
+    struct errand *errand = context;
+    void *argument = errand->argument;
+    void *(*routine)(void *) = atomic_exchange(&errand->routine, NULL);
+    void *result;
+    pthread_cleanup_push(note_unwound, __builtin_dwarf_cfa());
+    result = routine(argument);
+    pthread_cleanup_pop(false);
+    return result;
+}
+
+/* If all errands are taken, calls that the thread leaves by unwinding end by a guess. */
+TC_API int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                          void *(*routine)(void *), void *argument) {
+    for (struct errand *errand = errands;
+         tc_session.pages != NULL && errand < errands + TC_COUNT(errands); errand++) {
+        if (errand->routine != NULL ||
+            !atomic_compare_exchange_strong(&errand->routine, &(void *(*)(void *)){NULL}, routine))
+            continue;
+        errand->argument = argument;
+        const int failure = TC_NEXT(pthread_create)(thread, attributes, run_thread, errand);
+        if (failure != 0)
+            errand->routine = NULL;
+        return failure;
+    }
+    return TC_NEXT(pthread_create)(thread, attributes, routine, argument);
+}
 
 /* A thread that has no stream yet reads its name when it opens one. Every thread's writer is at the
  * same distance from its descriptor. */

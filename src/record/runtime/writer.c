@@ -14,6 +14,7 @@ enum {
     IN_OTHER_NAMESPACE = 1, /* the low bit of a process's identity */
     DESCRIPTOR_WORDS = 224, /* of glibc's thread descriptor, which is larger on every machine */
     DESCRIPTOR_REACH = 64 << 10,
+    LEAST_STACK_GAP = 128 << 20, /* that Linux leaves, for a program that raises its limit */
 };
 
 enum progress { READY, MUST_WAIT, REFUSED };
@@ -99,7 +100,7 @@ static struct tc_address_range find_stack(void) {
             return (struct tc_address_range){words[i], self - words[i]};
     struct rlimit limit = {0}; /* only the first thread has none */
     TC_SYSCALL(SYS_prlimit64, 0, RLIMIT_STACK, NULL, &limit);
-    const uint64_t size = tc_min(limit.rlim_cur, first_stack_top / 8);
+    const uint64_t size = tc_min(tc_max(limit.rlim_cur, LEAST_STACK_GAP), first_stack_top / 8);
     return (struct tc_address_range){first_stack_top - size, size};
 }
 
@@ -222,7 +223,7 @@ static enum progress catch_up(struct tc_shared *shared, uint32_t first_sweep) {
 void tc_writer_make_room(void) {
     struct tc_shared *shared = tc_session.shared;
     tc_writer.off |= shared == NULL;
-    if (tc_writer.off && tc_writer.identity == tc_process.identity)
+    if (shared == NULL || (tc_writer.off && tc_writer.identity == tc_process.identity))
         return;
     const uint32_t first_sweep = shared->sweeps;
     enum progress progress;

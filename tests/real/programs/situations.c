@@ -63,6 +63,28 @@ CALLED void crowd(void) {
     pthread_setname_np(thread, "the last");
 }
 
+CALLED void destructor(void *unused) {
+    sink = unused != NULL;
+}
+
+CALLED void quit(void) {
+    pthread_exit(NULL);
+}
+
+CALLED void *quitter(void *key) {
+    pthread_setspecific(*(pthread_key_t *)key, key);
+    quit();
+    return NULL;
+}
+
+CALLED void quits(void) {
+    pthread_key_t key;
+    pthread_key_create(&key, destructor);
+    pthread_t thread;
+    pthread_create(&thread, NULL, quitter, &key);
+    pthread_join(thread, NULL);
+}
+
 CALLED void *greedy(void *unused) {
     volatile char room[9000];
     for (size_t i = 0; i < sizeof room; i++)
@@ -236,7 +258,7 @@ CALLED void isolated(void) {
     use(dlmopen(LM_ID_NEWLM, "./second.so", RTLD_NOW));
 }
 
-MAIN(SITUATION(calls), SITUATION(threads), SITUATION(crowd), SITUATION(cramped), SITUATION(jumps),
-     SITUATION(unseen_jumps), SITUATION(signals), SITUATION(escapes), SITUATION(altstack),
-     SITUATION(killed), SITUATION(orphaned), SITUATION(stalled), SITUATION(lengthy),
-     SITUATION(plugins), SITUATION(isolated))
+MAIN(SITUATION(calls), SITUATION(threads), SITUATION(crowd), SITUATION(cramped), SITUATION(quits),
+     SITUATION(jumps), SITUATION(unseen_jumps), SITUATION(signals), SITUATION(escapes),
+     SITUATION(altstack), SITUATION(killed), SITUATION(orphaned), SITUATION(stalled),
+     SITUATION(lengthy), SITUATION(plugins), SITUATION(isolated))
