@@ -159,7 +159,7 @@ enum tc_status tc_collector_step(struct tc_collector *collector, struct tc_error
     } else if (backlog >= TC_BLOCK_PAGES) {
         const uint64_t blocks = tc_packer_block_count(collector->crew.packer);
         TC_TRY(tc_run_round(&collector->crew, &collector->roster,
-                            backlog >= TC_MAX_BACKLOG / 4 ? TC_ROUND_PAGES : TC_ROUND_BLOCKS,
+                            backlog >= TC_MAX_BACKLOG / 2 ? TC_ROUND_PAGES : TC_ROUND_BLOCKS,
                             &(bool){0}, err));
         has_worked = tc_packer_block_count(collector->crew.packer) > blocks;
         collector->was_busy |= has_worked;

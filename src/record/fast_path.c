@@ -9,8 +9,7 @@ struct state {
     struct tc_open_call *top;
     const struct tc_open_call *last; /* that there is room for */
     struct tc_event *event;
-    struct tc_site *slots;
-    size_t mask;
+    struct tc_sites sites;
     uint64_t layout_hash, lowest;
 };
 
@@ -30,8 +29,8 @@ TC_INLINE bool take_sled(struct state *at, const struct tc_note *note, uint64_t 
         return true;
     }
     const struct tc_site *site =
-        tc_site_slot(at->slots, at->mask, tc_site_key(at->layout_hash, tc_word_value(word), 0));
-    if (TC_UNLIKELY(site->key == 0 || at->top >= at->last || stack >= at->top->top ||
+        tc_sites_cached(&at->sites, tc_site_key(at->layout_hash, tc_word_value(word), 0));
+    if (TC_UNLIKELY(site == NULL || at->top >= at->last || stack >= at->top->top ||
                     stack <= at->lowest || at->top->doubt != TC_CERTAIN))
         return false;
     tc_fill_sled_call(++at->top, stack, site);
@@ -43,11 +42,11 @@ TC_INLINE bool take_hook_entry(struct state *at, const struct tc_note *note, uin
                                uint64_t ticks) {
     const uint64_t function =
         tc_word_value(atomic_load_explicit(&note[1].word, memory_order_relaxed));
-    const struct tc_site *site = tc_site_slot(
-        at->slots, at->mask, tc_site_key(at->layout_hash, tc_word_value(word), function));
+    const struct tc_site *site =
+        tc_sites_cached(&at->sites, tc_site_key(at->layout_hash, tc_word_value(word), function));
     const struct tc_open_call *host = at->top;
     struct tc_open_call *call = at->top + 1;
-    if (TC_UNLIKELY(site->key == 0 || host >= at->last || host->doubt != TC_CERTAIN))
+    if (TC_UNLIKELY(site == NULL || host >= at->last || host->doubt != TC_CERTAIN))
         return false;
     tc_event_store(at->event, ticks, site->id, 0, TC_EVENT_ENTER);
     tc_fill_hook_call(call, note, tc_word_value(word), site);
@@ -78,8 +77,7 @@ TC_INLINE struct tc_note *take(struct tc_track *track, const struct tc_sites *si
     struct state at = {tc_track_top(track),
                        track->calls.items + tc_min(track->calls.capacity, TC_MAX_DEPTH) - 1,
                        track->lane.events.items + track->lane.events.count,
-                       sites->slots,
-                       sites->mask,
+                       *sites,
                        layout_hash,
                        track->stack.start};
     const size_t room = track->lane.events.capacity - track->lane.events.count;

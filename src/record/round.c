@@ -13,7 +13,7 @@ struct round {
 void tc_crew_deinit(struct tc_crew *crew) {
     for (size_t i = 0; i < TC_COUNT(crew->workers); i++) {
         tc_block_encoder_destroy(crew->workers[i].bench.writer.encoder);
-        free(crew->workers[i].bench.sites.slots);
+        tc_sites_deinit(&crew->workers[i].bench.sites);
         tc_lane_release(&crew->workers[i].spare);
     }
     free(crew->chosen.items);

@@ -9,7 +9,7 @@
 #include "record/roster.h"
 
 enum {
-    TC_BLOCK_PAGES = 32, /* so many make a block that is worth its overhead */
+    TC_BLOCK_PAGES = 96, /* so many make a block that is worth its overhead */
     TC_MOST_RECORDING_WORKERS = 32,
 };
 
