@@ -130,10 +130,11 @@ static enum tc_status sweep(struct tc_collector *self, struct tc_error *err) {
 }
 
 static bool is_sweep_due(const struct tc_collector *self) {
+    const struct tc_shared *shared = self->segments.shared;
     const size_t before = self->threads_after_sweep;
     return tc_now_ns(CLOCK_MONOTONIC) >= self->next_sweep_ns ||
            self->roster.threads.count >= before + tc_max(before, NEW_THREADS_PER_SWEEP) ||
-           self->segments.shared->threads == TC_MAX_THREADS;
+           (shared->threads == TC_MAX_THREADS && shared->omissions[TC_OMITTED_THREAD].count == 0);
 }
 
 /* Often, since a call that never returns ends when its thread was last seen. */

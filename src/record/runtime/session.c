@@ -5,7 +5,7 @@
 #include <linux/futex.h>
 #include <sys/mman.h>
 
-enum { PAUSE_NS = 200000 };
+enum { PAUSE_NS = 1000000 };
 
 struct tc_session tc_session;
 

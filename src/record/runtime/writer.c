@@ -132,14 +132,15 @@ static void describe_thread(struct tc_thread_header *thread) {
     tc_copy_string(thread->process_name, sizeof thread->process_name, process_name);
 }
 
-/* At the limit, some of the threads may have ended since the collector last looked. */
+/* At the limit, some of the threads may have ended since the collector last looked. That is
+ * waited for until it has once been in vain. */
 static enum progress open_stream(struct tc_shared *shared, uint32_t first_sweep) {
     if (!tc_session_attach_pages()) {
         tc_omit(shared, TC_OMITTED_PROCESS, 1, tc_session.program);
         return REFUSED;
     }
     if (!count_below(&shared->threads, TC_MAX_THREADS)) {
-        if (shared->sweeps - first_sweep < 2)
+        if (shared->sweeps - first_sweep < 2 && shared->omissions[TC_OMITTED_THREAD].count == 0)
             return MUST_WAIT;
         tc_omit(shared, TC_OMITTED_THREAD, 1, tc_session.program);
         return REFUSED;
