@@ -49,9 +49,8 @@ TC_INLINE void tc_event_store(struct tc_event *event, uint64_t ticks, uint32_t f
 }
 
 static inline uint16_t tc_event_cpu(const struct tc_event *event) {
-    return event->kind == TC_EVENT_ENTER_WITH_DETAIL
-               ? 0
-               : (uint16_t)(event->cpu_high << 8 | event->cpu_low);
+    const bool has_cpu = event->kind != TC_EVENT_ENTER_WITH_DETAIL;
+    return (uint16_t)(has_cpu ? event->cpu_high << 8 | event->cpu_low : 0);
 }
 
 static inline bool tc_event_is_exit(const struct tc_event *event) {

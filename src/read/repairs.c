@@ -13,7 +13,7 @@ static const struct {
     [TC_REPAIR_MISSING_ENTRY] = {"call", "with no entry begun before the log"},
     [TC_REPAIR_STRAY_EXIT] = {"stray exit", "ignored"},
     [TC_REPAIR_OPEN_AT_END] = {"call", "still open at the end"},
-    [TC_REPAIR_INFERRED_END] = {"call", "with no exit ended where a caller seems to resume"},
+    [TC_REPAIR_INFERRED_END] = {"call", "with no exit ended by a guess"},
     [TC_REPAIR_REPEAT] = {"repeated buffer", "counted once"},
     [TC_REPAIR_DAMAGE] = {"damaged record", "skipped"},
     [TC_REPAIR_CUT_SHORT] = {"log", "cut short"},

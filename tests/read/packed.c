@@ -44,6 +44,25 @@ Test(packed, a_stored_log_of_each_version_opens_whole) {
     EXPECT_PART(convert_log("fixtures/packed/version1.packed", "account-csv").out, "\"calc.cpp:");
 }
 
+Test(packed, a_stored_recording_of_version_2_opens_whole_and_packs_again) {
+    const char *const logs[] = {"fixtures/packed/version2.packed",
+                                pack("fixtures/packed/version2.packed")};
+    for (size_t i = 0; i < TC_COUNT(logs); i++) {
+        EXPECT_TEXT(output_of("trieconv stack -q --detail %s", logs[i]),
+                    output_of("cat fixtures/packed/version2.folded"));
+        const char *info = output_of("trieconv info %s", logs[i]);
+        EXPECT_PART(info, "1 call with no exit ended by a guess");
+        EXPECT_PART(info, "left out 1 shell command (true)");
+        EXPECT_PART(info, "was stripped");
+        const char *json = convert_log(logs[i], "chrome").out;
+        EXPECT_PART(json, "\"arg0\":108");
+        EXPECT_PART(json, "\"data\":\"taken\"");
+        EXPECT_PART(json, "\"detail\":\"GET /b\"");
+        EXPECT_PART(output_of("trieconv convert -q -f raw %s | trieconv info -", logs[i]),
+                    "calls      11\n");
+    }
+}
+
 Test(packed, a_newer_version_is_refused) {
     const struct bytes log = read_file("fixtures/packed/version1.packed");
     log.data[8] = 3;

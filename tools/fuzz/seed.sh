@@ -19,7 +19,7 @@ cp "$logs"/*.fdr fdr
 cp "$fixtures"/fuzz/*.fdr fdr
 cp "$fixtures"/fuzz/*.basic basic
 cp "$logs/serve.profile" profiling
-cp "$fixtures/packed/version1.packed" packed
+cp "$fixtures"/packed/*.packed packed
 
 printf '\0\207\1\0\1\5\1\0\3\200\2\0\0\201\0\3' >skim/threads
 printf '\0\207\1\0\0\40\20\5\3\10\10\6' >skim/fork
