@@ -67,6 +67,20 @@ const char *tc_id_symbol(const struct tc_trace *trace, struct tc_scoped_id id) {
     return is_mapped ? function->symbol : stored_name(trace, id);
 }
 
+static int compare_to_address(const void *id, const void *function) {
+    return tc_compare(*(const uint32_t *)id, ((const struct tc_function_address *)function)->id);
+}
+
+bool tc_id_is_stripped(const struct tc_trace *trace, struct tc_scoped_id id) {
+    const struct tc_log *log =
+        id.scope >= TC_SCOPE_FIRST_LOG ? &trace->logs.items[id.scope - TC_SCOPE_FIRST_LOG] : NULL;
+    if (log == NULL || log->addresses.count == 0)
+        return false;
+    const struct tc_function_address *function = bsearch(
+        &id.id, log->addresses.items, log->addresses.count, sizeof *function, compare_to_address);
+    return function != NULL && function->build_id != NULL;
+}
+
 void tc_id_name(const struct tc_trace *trace, struct tc_scoped_id id, enum tc_names style,
                 struct tc_output *name) {
     const char *symbol = tc_id_symbol(trace, id);

@@ -29,6 +29,8 @@ const struct tc_symbol *tc_id_stored(const struct tc_trace *trace, struct tc_sco
 const char *tc_id_detail(const struct tc_trace *trace, struct tc_scoped_id id);
 /* NULL if it has none. */
 const char *tc_id_symbol(const struct tc_trace *trace, struct tc_scoped_id id);
+/* Whether its symbol is only a file and an address, as the file was stripped when recorded. */
+bool tc_id_is_stripped(const struct tc_trace *trace, struct tc_scoped_id id);
 /* Replaces what a memory output holds by the function's name, or by "#7" or "#7@object2". */
 void tc_id_name(const struct tc_trace *trace, struct tc_scoped_id id, enum tc_names style,
                 struct tc_output *name);

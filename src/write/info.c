@@ -106,8 +106,10 @@ static void write_log(const struct tc_profile *profile, size_t index, size_t fir
 static void write_names(const struct tc_profile *profile, struct tc_output *out) {
     const struct tc_symbols *symbols = &profile->trace->symbols;
     size_t named = 0;
-    for (size_t i = 0; i < profile->functions.ids.count; i++)
-        named += tc_id_symbol(profile->trace, profile->functions.ids.items[i].id) != NULL;
+    for (size_t i = 0; i < profile->functions.ids.count; i++) {
+        const struct tc_scoped_id id = profile->functions.ids.items[i].id;
+        named += tc_id_symbol(profile->trace, id) != NULL && !tc_id_is_stripped(profile->trace, id);
+    }
     tc_output_format(out, "functions    %s, %s of them named%s\nstacks       %s\n",
                      tc_count_text(profile->functions.ids.count).text, tc_count_text(named).text,
                      symbols->count == 0 && named < profile->functions.ids.count

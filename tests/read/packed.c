@@ -53,7 +53,7 @@ Test(packed, a_stored_recording_of_version_2_opens_whole_and_packs_again) {
         const char *info = output_of("trieconv info %s", logs[i]);
         EXPECT_PART(info, "1 call with no exit ended by a guess");
         EXPECT_PART(info, "left out 1 shell command (true)");
-        EXPECT_PART(info, "was stripped");
+        EXPECT_PART(info, "8, 7 of them named");
         const char *json = convert_log(logs[i], "chrome").out;
         EXPECT_PART(json, "\"arg0\":108");
         EXPECT_PART(json, "\"data\":\"taken\"");

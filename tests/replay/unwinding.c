@@ -142,7 +142,7 @@ Test(unwinding, a_jump_straight_to_a_frame_that_returns_is_left_to_rule_3) {
 Test(unwinding, inferred_ends_are_partial_and_counted) {
     const char *log = basic(timed(text("+1 %s -1", server(1000, "_"))));
     cr_assert_eq(count_of(calls_of(log), " partial"), 2000);
-    EXPECT_PART(output_of("trieconv info %s", log), "2,000 calls with no exit ended where");
+    EXPECT_PART(output_of("trieconv info %s", log), "2,000 calls with no exit ended by a guess");
     EXPECT_PART(output_of("trieconv info --no-inference %s", log),
                 "2,000 calls with no exit (exception, longjmp) ended with a caller");
 }
