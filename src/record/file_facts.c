@@ -75,15 +75,15 @@ struct tc_file_survey tc_read_file_facts(int descriptor, struct tc_file_facts *f
     GElf_Ehdr header;
     GElf_Shdr section;
     if (tc_elf_file_begin(&file, &header, &(struct tc_error){0}) == TC_OK) {
-        const bool has_loader = read_segments(file.elf, facts);
-        survey.is_static =
-            !has_loader && tc_elf_find_section(file.elf, ".gnu.version", &section) == NULL;
-        read_symbols(file.elf, survey.is_static ? ".symtab" : ".dynsym", facts);
+        survey.lacks_loader = !read_segments(file.elf, facts);
+        const bool is_static =
+            survey.lacks_loader && tc_elf_find_section(file.elf, ".gnu.version", &section) == NULL;
+        read_symbols(file.elf, is_static ? ".symtab" : ".dynsym", facts);
         if (tc_elf_find_section(file.elf, TC_SLED_SECTION, &section) != NULL &&
             tc_range_holds(facts->span, section.sh_addr))
             facts->sleds = (struct tc_address_range){section.sh_addr, section.sh_size};
         survey.is_instrumented = facts->sleds.size > 0 || facts->hook_symbols[0] != 0 ||
-                                 (survey.is_static && facts->defines_hooks);
+                                 (is_static && facts->defines_hooks);
         survey.is_by_clang = is_by_clang(file.elf);
     }
     elf_end(file.elf);

@@ -6,7 +6,7 @@
 
 struct tc_file_survey {
     bool is_instrumented;
-    bool is_static; /* a program that no loader starts */
+    bool lacks_loader; /* it is an ELF file that names none */
     bool is_by_clang;
 };
 

@@ -259,8 +259,8 @@ static enum tc_status take(struct taking *self, struct tc_error *err) {
                              err);
     case TC_NOTE_NAME:
         return name_thread(self, err);
-    case TC_NOTE_EXEC:
-        follower->exec_ticks = note->ticks;
+    case TC_NOTE_ENDING:
+        follower->ending_ticks = self->value != 0 ? note->ticks : 0;
         return TC_OK;
     case TC_NOTE_PIECE:
         return take_text(self, err);
@@ -326,7 +326,7 @@ enum tc_status tc_follow(struct tc_follower *follower, struct tc_workbench *benc
 enum tc_status tc_follower_end(struct tc_follower *follower, uint64_t seen_ticks,
                                struct tc_lane_writer writer, struct tc_error *err) {
     struct tc_track *own = &follower->own;
-    const uint64_t ticks = follower->exec_ticks >= own->ticks ? follower->exec_ticks : seen_ticks;
+    const uint64_t ticks = tc_max(follower->ending_ticks, seen_ticks);
     if (own->calls.count == 1 || ticks <= own->ticks)
         return TC_OK;
     TC_TRY(tc_track_add_event(own, TC_EVENT_LAST_SEEN, 0, ticks, err));

@@ -30,8 +30,8 @@ struct tc_follower {
         last_stack; /* the latest address off the signal stack, which tells the current track */
     TC_VECTOR(struct tc_carved_stack) carved;
     TC_VECTOR(char) text;
-    uint64_t exec_ticks; /* when it last tried to become another program, or 0 */
-    bool needs_fibres;   /* it has stopped before a note that concerns a fibre */
+    uint64_t ending_ticks; /* when it ended its process, by exit or exec; or 0 */
+    bool needs_fibres;     /* it has stopped before a note that concerns a fibre */
 };
 
 /* Deinit it even after a failure. */

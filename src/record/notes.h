@@ -29,12 +29,12 @@ enum tc_note_kind {
     TC_NOTE_INSTANT,        /* its type + 1, or 0; the stack pointer. Text: the last of its data */
     TC_NOTE_PIECE,          /* text that goes before that of the next instant */
     TC_NOTE_WAITED,         /* 1 for a page, 0 for a file; when the wait began */
-    TC_NOTE_EXEC,           /* the thread is about to become another program */
-    TC_NOTE_FIBRE,          /* the size of a new stack; its lowest address */
-    TC_NOTE_LAYOUT,         /* the same of the signal stack. All mappings follow, anew */
-    TC_NOTE_MAPPING,        /* a file's number; its bias. One more: start and size */
-    TC_NOTE_NAME,           /* the tid of a thread of the process. Text: its name */
-    TC_NOTE_MORE,           /* belongs to the note before. In text, the value is the text's size */
+    TC_NOTE_ENDING,  /* 1 as the process exits or becomes another program; 0 if that failed */
+    TC_NOTE_FIBRE,   /* the size of a new stack; its lowest address */
+    TC_NOTE_LAYOUT,  /* the same of the signal stack. All mappings follow, anew */
+    TC_NOTE_MAPPING, /* a file's number; its bias. One more: start and size */
+    TC_NOTE_NAME,    /* the tid of a thread of the process. Text: its name */
+    TC_NOTE_MORE,    /* belongs to the note before. In text, the value is the text's size */
 };
 
 enum {

@@ -26,9 +26,11 @@ static const struct {
                            "the recording ended first, with no instrumented code seen there"},
     [TC_OMITTED_FILE] = {"the names and sleds of ", "file", "files", "opening failed"},
     [TC_OMITTED_LOADER] = {"the names and sleds of libraries opened later by ", "process",
-                           "processes", "the dynamic loader could not be patched"},
-    [TC_OMITTED_SLED] = {"", "XRay sled", "XRay sleds",
-                         "the code cannot be made writable, or is from clang 10 or older"},
+                           "processes",
+                           "the dynamic loader could not be patched, as under a debugger"},
+    [TC_OMITTED_SLED] =
+        {"", "XRay sled", "XRay sleds",
+         "the code cannot be made writable, has a breakpoint, or is from clang 10 or older"},
     [TC_OMITTED_MACHINE] = {"", "XRay sled", "XRay sleds",
                             "only those of x86-64 and aarch64 can be recorded. Have XRay write a "
                             "log of its own, as recording-with-xray.md shows, and read that"},
@@ -64,7 +66,8 @@ bool tc_omissions_update(struct tc_omissions *omissions, const struct tc_shared 
     return has_changed;
 }
 
-/* A static program with no instrumentation has nothing to record, and hands the variables on. */
+/* A static program with no instrumentation has nothing to record, and hands the variables on.
+ * The loader itself hands in its ticket if it runs a program at all. */
 static bool loses_nothing(const char *name) {
     char path[PATH_MAX];
     if (tc_find_program(name, path, &(struct tc_error){0}) != TC_OK)
@@ -74,7 +77,7 @@ static bool loses_nothing(const char *name) {
         return false;
     const struct tc_file_survey survey = tc_read_file_facts(descriptor, &(struct tc_file_facts){0});
     close(descriptor);
-    return survey.is_static && !survey.is_instrumented;
+    return survey.lacks_loader && !survey.is_instrumented;
 }
 
 size_t tc_check_tickets(struct tc_shared *shared, bool counts_all) {

@@ -114,9 +114,22 @@ bool tc_thread_is_done(struct tc_recorded_thread *thread) {
            tc_stream_peek(stream) == NULL;
 }
 
+/* Another thread or program may have had its tid since. */
+static uint64_t last_seen(const struct tc_recorded_thread *thread) {
+    const uint64_t ending_ticks = thread->process->ending_ticks;
+    if (ending_ticks != 0)
+        return tc_min(thread->seen_ticks, ending_ticks);
+    return thread->successor == NULL ? thread->seen_ticks : 0;
+}
+
 enum tc_status tc_roster_drop(struct tc_roster *roster, bool all, struct tc_lane_writer writer,
                               struct tc_error *err) {
     enum tc_status status = TC_OK;
+    for (size_t i = 0; i < roster->threads.count; i++) {
+        const struct tc_recorded_thread *thread = roster->threads.items[i];
+        if ((all || thread->has_ended) && thread->follower.ending_ticks != 0)
+            thread->process->ending_ticks = thread->follower.ending_ticks;
+    }
     size_t kept = 0;
     for (size_t i = 0; i < roster->threads.count; i++) {
         struct tc_recorded_thread *thread = roster->threads.items[i];
@@ -124,9 +137,7 @@ enum tc_status tc_roster_drop(struct tc_roster *roster, bool all, struct tc_lane
             roster->threads.items[kept++] = thread;
             continue;
         }
-        /* Its successor may be what was seen. */
-        status = tc_follower_end(&thread->follower,
-                                 thread->successor == NULL ? thread->seen_ticks : 0, writer, err);
+        status = tc_follower_end(&thread->follower, last_seen(thread), writer, err);
         if (status == TC_OK && thread->process->thread_count == 1)
             status = tc_fibres_write(&thread->process->fibres, writer, err);
         if (thread->successor != NULL)

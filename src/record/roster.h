@@ -7,7 +7,8 @@
 struct tc_recorded_process {
     uint64_t identity; /* first, as the tree's key */
     size_t thread_count;
-    bool has_fibres; /* so its threads are followed together, in order of time */
+    uint64_t ending_ticks; /* as one of its threads has it */
+    bool has_fibres;       /* so its threads are followed together, in order of time */
     struct tc_fibres fibres;
 };
 

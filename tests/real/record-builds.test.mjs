@@ -40,6 +40,13 @@ for (const compiler of BUILDS) {
       const [rounds, handled] = run('./situations', 'signals').split(' ').map(Number);
       assert.deepEqual([counts()['main;signals;leaf'], total('handler')], [rounds, handled]);
     });
+    await t.test('such handlers keep their time', () => {
+      run('./situations', 'sleepers');
+      const calls = JSON.parse(sh(`trieconv convert -q --events complete --focus '^sleeper$' log`))
+          .traceEvents.filter(event => event.name === 'sleeper');
+      assert.deepEqual([calls.length, calls.filter(call => call.dur < 99)], [300, []]);
+    });
+    await t.test('and get whole backtraces', () => assert.equal(run('./situations', 'sampled'), '0\n'));
     await t.test('handlers that jump out of the recorder', () => {
       const rounds = Number(run('./situations', 'escapes'));
       const stacks = counts();

@@ -72,7 +72,7 @@ test('what cannot be recorded is named', () => {
   sh(`gcc -static ${HOOKS} ${FLAGS} ${programs}/processes.c -o static
       gcc -static ${FLAGS} ${programs}/processes.c -o plain`);
   expectOmission(record('sh', '-c', './static work; :').stderr, /1 program \(.*\/static\).*statically/);
-  run('sh', '-c', './plain; ./processes work');
+  run('sh', '-c', './plain; ldd ./processes; ./processes work');
   write('own.c', `__attribute__((no_instrument_function)) void __cyg_profile_func_enter(void *f, void *c) {}
       int main(void) {}`);
   sh(`gcc ${HOOKS} own.c -o own`);
@@ -96,17 +96,28 @@ test('a program that stops itself gives the terminal back, and goes on when it a
   assert.deepEqual(counts(), WORK);
 });
 
-test('a call that hangs lasts until its process is killed, but not past an exec', () => {
-  write('hangs.c', `#include <stdio.h>\n#include <unistd.h>
+test('a call that never returns lasts until a kill, an exit or an exec', () => {
+  write('ends.c', `#include <pthread.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>
       void hang(void) { fclose(fopen("ready", "w")); pause(); }
-      void become(void) { execlp("sleep", "sleep", "0.5", NULL); }
-      int main(int argc, char **argv) { argc > 1 ? become() : hang(); }`);
-  sh(`gcc ${HOOKS} hangs.c -o hangs; ${AWAIT}; trieconv record -o log ./hangs &
+      void *become(void *unused) { execlp("sleep", "sleep", "0.5", NULL); }
+      void quit(void (*end)(int)) { usleep(1000); end(0); }
+      int main(int argc, char **argv) {
+        pthread_t thread;
+        if (argc == 2) pthread_create(&thread, NULL, become, NULL);
+        if (argc > 2) quit(argc == 3 ? exit : _exit);
+        hang();
+      }`);
+  sh(`gcc ${HOOKS} ${FLAGS} ends.c -o ends; ${AWAIT}; trieconv record -o log ./ends &
       await '[ -e ready ] && trieconv stack -q log | grep -q main'; sleep 0.5; kill $!; wait $! || true`);
   assert.ok(selfTimes()['main;hang'] > 1e7);
+  for (const operands of [[1, 2], [1, 2, 3]]) {
+    run('./ends', ...operands);
+    assert.ok(selfTimes()['main;quit'] > 0.99e6);
+  }
   const start = process.hrtime.bigint();
-  run('./hangs', 'exec');
-  assert.ok((selfTimes()['main;become'] ?? 0) < Number(process.hrtime.bigint() - start) - 5e8);
+  run('./ends', 'exec');
+  const beforeSleep = Number(process.hrtime.bigint() - start) - 5e8;
+  assert.deepEqual(Object.entries(selfTimes()).filter(([, ns]) => ns > beforeSleep), []);
 });
 
 test('a full disk stops only the recording, and an older log stays', () => {

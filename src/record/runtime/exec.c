@@ -1,5 +1,6 @@
 /* Passes the recording on to the programs that this one executes, whatever environment it gives
- * them. Any of this may run after vfork, so its memory is on the stack. */
+ * them. It also notes when this program ends. Any of this may run after vfork, so its memory is on
+ * the stack. */
 #include "record/environment.h"
 #include "record/runtime/next.h"
 #include "record/runtime/writer.h"
@@ -27,6 +28,28 @@ static size_t room_for(char *const *environment) {
     return tc_session.shared != NULL ? tc_environment_room(tc_session.shared, environment) : 1;
 }
 
+/* Calls that are open end there. The child of vfork has its parent's writer, and another tid. */
+static void note_ending(bool is_ending) {
+    if (tc_writer_is_open() && tc_writer.tid == TC_SYSCALL(SYS_gettid))
+        tc_finish_note(tc_reserve(1), TC_NOTE_ENDING, is_ending, 0);
+}
+
+__attribute__((destructor)) static void note_exit(void) {
+    note_ending(true);
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier)
+TC_API void _exit(int status) {
+    note_ending(true);
+    TC_NEXT(_exit)(status);
+    __builtin_unreachable();
+}
+
+TC_API void _Exit(int status) {
+    _exit(status);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
 /* One start of a program. */
 struct start {
     char *const *environment;
@@ -40,8 +63,8 @@ static struct start begin(const char *path, uint32_t pid, char *const *environme
     struct start start = {environment, 0};
     if (!passes_on(environment))
         return start;
-    if (pid != 0 && tc_writer_is_open() && tc_writer.tid == TC_SYSCALL(SYS_gettid)) /* not vfork */
-        tc_finish_note(tc_reserve(1), TC_NOTE_EXEC, 0, 0);
+    if (pid != 0)
+        note_ending(true);
     start.ticket = tc_ticket_issue(shared, path, pid);
     if (TC_SYSCALL(SYS_faccessat, AT_FDCWD, shared->recorder, R_OK) == 0)
         start.environment =
@@ -54,6 +77,7 @@ static struct start begin(const char *path, uint32_t pid, char *const *environme
 #define OWN_PID ((uint32_t)TC_SYSCALL(SYS_getpid))
 
 static int fail(struct start start, int result) {
+    note_ending(false);
     if (start.ticket != 0)
         tc_ticket_hand_in(tc_session.shared, start.ticket);
     return result;

@@ -19,7 +19,10 @@ static size_t early_count;
 TC_INLINE struct tc_note *reserve(size_t count) {
     if (TC_LIKELY(has_started))
         return tc_reserve(count);
-    return early_count++ < EARLY_CALLS ? early_notes[early_count - 1] : NULL;
+    if (early_count++ >= EARLY_CALLS)
+        return NULL;
+    early_notes[early_count - 1]->ticks = tc_ticks();
+    return early_notes[early_count - 1];
 }
 
 void tc_hooks_start(void) {

@@ -9,7 +9,7 @@
 #define TC_LIBC_FUNCTIONS(X)                                                                       \
     X(execve) X(execvpe) X(execveat) X(fexecve) X(posix_spawn) X(posix_spawnp) X(system) X(popen)  \
     X(longjmp) X(_longjmp) X(siglongjmp) X(__longjmp_chk) X(makecontext) X(sigaltstack)            \
-    X(mprotect) X(prctl) X(pthread_create) X(pthread_setname_np)
+    X(_exit) X(mprotect) X(prctl) X(pthread_create) X(pthread_setname_np)
 // clang-format on
 
 #define TC_NEXT_NUMBER(name) TC_NEXT_##name,

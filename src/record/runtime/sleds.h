@@ -19,7 +19,7 @@ bool tc_patch_loader(uint64_t function);
 bool tc_protect(struct tc_address_range range, uint32_t protection);
 
 /* The rest is each machine's own. A direct call reaches only so far, so it goes to an *island*: a
- * page near the code, with jumps to the recorder. */
+ * page near the code, that leads on to the recorder. */
 
 extern TC_HIDDEN const uint64_t tc_call_reach; /* 0 on a machine whose sleds are unknown */
 

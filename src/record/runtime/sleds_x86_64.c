@@ -1,8 +1,9 @@
 /* Sleds on x86-64. Those of entries and exits have 11 bytes:
  *
- *     entry, tail exit     jmp +9; nop...     becomes     call island; nop...
- *     exit                 ret; nop...                    call island; ret
+ *     entry, tail exit     jmp +9; nop...     becomes     call *island; nop...
+ *     exit                 ret; nop...                    call *island; ret
  *
+ * The island is a table of addresses, so an unwinder never meets code that it does not know.
  * The stack is as the function's caller left it, so the return address tells the sled, and its
  * place the frame. */
 #include "record/runtime/sleds.h"
@@ -25,8 +26,9 @@ enum target {
 
 enum {
     SLED_BYTES = 11,
-    STUB_BYTES = 16,
     CALL_BYTES = 5,
+    CALL_THROUGH_BYTES = 6,
+    CALL_THROUGH = 0x15ff,
     JUMP_SHORT = 0xeb,
     JUMP_IF_SHORT = 0x70,
     JUMP_IF_NEAR = 0x80, /* after 0x0f */
@@ -113,9 +115,9 @@ static void add(struct code *code, uint64_t bytes, size_t count) {
 }
 
 static void add_call(struct code *code, const void *island, enum target target) {
-    const uintptr_t next = (uintptr_t)code->place + code->size + CALL_BYTES;
-    add(code, CALL, 1);
-    add(code, (uintptr_t)island + (uintptr_t)target * STUB_BYTES - next, 4);
+    const uintptr_t next = (uintptr_t)code->place + code->size + CALL_THROUGH_BYTES;
+    add(code, CALL_THROUGH, 2);
+    add(code, (uintptr_t)island + (uintptr_t)target * sizeof(uintptr_t) - next, 4);
 }
 
 static void store(const struct code *code) {
@@ -134,12 +136,8 @@ void tc_fill_island(void *island) {
                                             [CUSTOM_EVENT] = (uintptr_t)tc_custom_trampoline,
                                             [TYPED_EVENT] = (uintptr_t)tc_typed_trampoline,
                                             [LOADER] = (uintptr_t)tc_loader_trampoline};
-    for (size_t i = 0; i < TARGETS; i++) {
-        struct code code = {.place = (uint8_t *)island + i * STUB_BYTES};
-        add(&code, 0x0225ff, 8); /* jmp *2(%rip) */
-        add(&code, trampolines[i], 8);
-        store(&code);
-    }
+    for (size_t i = 0; i < TARGETS; i++)
+        ((uintptr_t *)island)[i] = trampolines[i];
 }
 
 static bool is_padding(const uint8_t *bytes) {
@@ -180,10 +178,10 @@ static bool patch_jump(uint8_t *sled, const void *island, enum target target) {
     if (condition >= 0) {
         add(&code, JUMP_IF_SHORT | ((unsigned)condition ^ 1) | (SLED_BYTES - 2) << 8, 2);
         add_call(&code, island, BRANCH);
-        add(&code, 0x00401f0f, 4); /* nop */
+        add(&code, 0x001f0f, 3); /* nop */
     } else {
         add_call(&code, island, target);
-        add(&code, 0x0000441f0f66, 6); /* nop */
+        add(&code, 0x0000441f0f, 5); /* nop */
     }
     store(&code);
     return true;
@@ -237,7 +235,8 @@ static bool patch_event(uint8_t *sled, const void *island, enum target target) {
 
 /* A linker that folds equal functions lists their sleds more than once. */
 static bool is_patched(const uint8_t *sled) {
-    return sled[0] == CALL || (condition_of(sled) >= 0 && sled[2] == CALL) ||
+    return sled[0] == (uint8_t)CALL_THROUGH ||
+           (condition_of(sled) >= 0 && sled[2] == (uint8_t)CALL_THROUGH) ||
            (sled[0] == 0x48 && sled[1] == 0x8d);
 }
 

@@ -169,7 +169,10 @@ static enum progress turn_page(struct tc_shared *shared) {
 
 /* The page has room, and signals are blocked. */
 static struct tc_note *reserve_here(size_t count) {
-    return tc_note_at(tc_fetch_add_in_thread(&tc_writer.cursor, count * sizeof(struct tc_note)));
+    struct tc_note *notes =
+        tc_note_at(tc_fetch_add_in_thread(&tc_writer.cursor, count * sizeof *notes));
+    notes->ticks = tc_ticks();
+    return notes;
 }
 
 /* Writes one of the notes that must come before the thread's next. False if none is left. */

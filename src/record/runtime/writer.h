@@ -73,18 +73,22 @@ TC_INLINE struct tc_note *tc_note_at(uint64_t cursor) {
     return (void *)((char *)atomic_load_explicit(&tc_session.pages, memory_order_relaxed) + cursor);
 }
 
-/* On failure, `notes` is NULL and the thread must make room. */
+/* Gives the first note its time. That is read first: a signal handler that comes between the two
+ * steps then only delays this note, where otherwise its own calls would seem to take no time. On
+ * failure, `notes` is NULL and the thread must make room. */
 TC_INLINE bool tc_try_reserve(size_t count, struct tc_note **notes) {
     *notes = NULL;
     if (TC_UNLIKELY(tc_writer.epoch !=
                     atomic_load_explicit(&tc_process.epoch, memory_order_relaxed)))
         return false;
+    const uint64_t ticks = tc_ticks();
     const uint64_t cursor = tc_fetch_add_in_thread(&tc_writer.cursor, count * sizeof **notes);
     if (TC_UNLIKELY(!tc_cursor_has_room(cursor)))
         return false;
     *notes = tc_note_at(cursor);
     if (*notes == NULL)
         __builtin_unreachable();
+    (*notes)->ticks = ticks;
     return true;
 }
 
@@ -111,7 +115,6 @@ TC_INLINE void tc_finish_note(struct tc_note *note, enum tc_note_kind kind, uint
     if (TC_UNLIKELY(note == NULL))
         return;
     note->stack = stack;
-    note->ticks = tc_ticks();
     atomic_store_explicit(&note->word, tc_note_word(kind, value), memory_order_release);
 }
 

@@ -2,6 +2,7 @@
 #include "common.h"
 
 #include <dlfcn.h>
+#include <execinfo.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -159,6 +160,45 @@ CALLED void signals(void) {
     printf("%d %d\n", rounds, handled);
 }
 
+CALLED void sleeper(int number) {
+    handled += number == SIGALRM;
+    usleep(100);
+}
+
+/* Most signals come while the recorder is writing a note. */
+CALLED void sleepers(void) {
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = sleeper}, NULL);
+    for (int i = 0; i < 300; i++) {
+        setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, 50}}, NULL);
+        while (handled == i)
+            leaf();
+    }
+}
+
+static void *outermost;
+static volatile int lost_backtraces;
+
+UNSEEN void *find_outermost(void) {
+    void *frames[64];
+    return frames[backtrace(frames, 64) - 1];
+}
+
+CALLED void sampler(int number) {
+    lost_backtraces += find_outermost() != outermost;
+    handled += number == SIGALRM;
+}
+
+CALLED void sampled(void) {
+    outermost = find_outermost();
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = sampler}, NULL);
+    for (int i = 0; i < 2000; i++) {
+        setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, 50}}, NULL);
+        while (handled == i)
+            leaf();
+    }
+    printf("%d\n", lost_backtraces);
+}
+
 CALLED void escape(int number) {
     siglongjmp(landing, number);
 }
@@ -259,6 +299,7 @@ CALLED void isolated(void) {
 }
 
 MAIN(SITUATION(calls), SITUATION(threads), SITUATION(crowd), SITUATION(cramped), SITUATION(quits),
-     SITUATION(jumps), SITUATION(unseen_jumps), SITUATION(signals), SITUATION(escapes),
-     SITUATION(altstack), SITUATION(killed), SITUATION(orphaned), SITUATION(stalled),
-     SITUATION(lengthy), SITUATION(plugins), SITUATION(isolated))
+     SITUATION(jumps), SITUATION(unseen_jumps), SITUATION(signals), SITUATION(sleepers),
+     SITUATION(sampled), SITUATION(escapes), SITUATION(altstack), SITUATION(killed),
+     SITUATION(orphaned), SITUATION(stalled), SITUATION(lengthy), SITUATION(plugins),
+     SITUATION(isolated))
