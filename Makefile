@@ -26,13 +26,14 @@ LIBRARIES := -ldw -lelf -liberty -lxxhash -lyajl -lyaml -lzstd -lz -lresolv -lm 
 
 sources = $(sort $(wildcard $(1)/*.c $(1)/*/*.c))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
-LIBRARY_OBJECTS := $(call objects,$(call sources,src))
-RECORDER_SOURCES := $(wildcard src/record/runtime/*.c) src/record/environment.c
+LIBRARY_SOURCES := $(call sources,src) $(wildcard src/record/follow/*.c src/record/protocol/*.c)
+LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES))
+RECORDER_SOURCES := $(wildcard src/record/runtime/*.c src/record/protocol/*.c)
 COMMAND_OBJECTS := $(call objects,$(call sources,tools/trieconv))
 TEST_OBJECTS := $(call objects,$(call sources,tests))
 RECORDER := $(BUILD)/libtrieconv-record.so
 EXAMPLES := $(patsubst docs/%.c,$(BUILD)/%,$(wildcard docs/examples/*.c))
-CHECKED := $(sort $(call sources,src) $(RECORDER_SOURCES)) \
+CHECKED := $(sort $(LIBRARY_SOURCES) $(RECORDER_SOURCES)) \
 	$(call sources,tools/trieconv) $(wildcard docs/examples/*.c) \
 	$(wildcard tools/*.c tools/bench/*.c tools/package/*.c) $(call sources,tests)
 FORMATTED = $(shell find include src tools tests docs fixtures -name node_modules -prune -o \
@@ -58,7 +59,7 @@ $(BUILD)/obj/%.o: %.c Makefile | $(AFTER_DEPS)
 	$(COMPILE) -c $< -o $@
 
 # Vectors only slow these loops, which load what they have just stored.
-$(call objects,src/record/fast_path.c src/write/packed_block.c): COMPILE += -fno-tree-slp-vectorize
+$(call objects,src/record/follow/fast_path.c src/write/packed_block.c): COMPILE += -fno-tree-slp-vectorize
 
 # The assembler embeds these, which -MMD does not see.
 $(BUILD)/obj/src/write/html.o: $(wildcard src/write/html/page.*)
@@ -75,7 +76,7 @@ $(BUILD)/$(SONAME): $(LIBRARY_OBJECTS)
 # call it with all registers live: it must use no vector register, and no memcpy of the compiler's.
 RECORDER_FLAGS = -fno-sanitize=all -fno-lto -fno-stack-protector -fno-builtin -ftls-model=initial-exec \
 	$(if $(filter x86_64-% aarch64-%,$(shell $(CC) -dumpmachine)),-mgeneral-regs-only)
-$(RECORDER): $(RECORDER_SOURCES) $(wildcard src/record/*.h src/record/runtime/*.h) \
+$(RECORDER): $(RECORDER_SOURCES) $(wildcard src/record/protocol/*.h src/record/runtime/*.h) \
 		include/trieconv/record.h Makefile | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) -Isrc $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(RECORDER_FLAGS) -fPIC \
@@ -145,4 +146,4 @@ clean:
 
 include $(wildcard tools/*/*.mk tests/*/*.mk)
 
--include $(wildcard $(BUILD)/obj/*/*/*.d)
+-include $(wildcard $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)

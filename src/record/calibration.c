@@ -1,6 +1,6 @@
 #include "record/calibration.h"
 
-#include "record/machine.h"
+#include "record/protocol/machine.h"
 
 enum { ATTEMPTS = 8, LEAST_SPAN_NS = 1000000 };
 

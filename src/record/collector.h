@@ -3,8 +3,8 @@
 #define TC_RECORD_COLLECTOR_H
 
 #include "record/calibration.h"
+#include "record/follow/round.h"
 #include "record/omissions.h"
-#include "record/round.h"
 
 struct tc_collector {
     struct tc_segments segments;

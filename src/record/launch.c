@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,12 +41,6 @@ enum tc_status tc_find_program(const char *name, char path[PATH_MAX], struct tc_
         if (*list == '\0')
             return TC_FAIL(err, TC_IO, "%s: no such program on PATH", name);
     }
-}
-
-bool tc_is_running(uint32_t pid) {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%" PRIu32 "/exe", pid);
-    return readlink(path, &(char){0}, 1) >= 0 || errno != ENOENT;
 }
 
 static void note_signal(int number, siginfo_t *info, void *context) {

@@ -21,9 +21,6 @@ struct tc_launch {
 /* Looks on PATH as a shell does. */
 enum tc_status tc_find_program(const char *name, char path[PATH_MAX], struct tc_error *err);
 
-/* False for a process that has ended, even while nobody has waited for it. */
-bool tc_is_running(uint32_t pid);
-
 /* If this succeeds, call tc_launch_finish. Until then, SIGPIPE and SIGXFSZ show here as failed
  * writes. */
 enum tc_status tc_launch_start(struct tc_launch *launch, const char *path, char *const *argv,

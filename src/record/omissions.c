@@ -1,9 +1,10 @@
 #include "record/omissions.h"
 
 #include "base/digits.h"
-#include "record/environment.h"
-#include "record/file_facts.h"
+#include "record/follow/file_facts.h"
+#include "record/follow/segments.h"
 #include "record/launch.h"
+#include "record/protocol/environment.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -17,7 +18,7 @@ static const struct {
                             "the process could not map the recorder's memory; see ulimit -v"},
     [TC_OMITTED_PROGRAM] = {"", "program", "programs",
                             "the recorder cannot enter one that is linked statically, is setuid, "
-                            "or runs as another user or in a container"},
+                            "runs as another user or in a container, or fails to start"},
     [TC_OMITTED_COMMAND] = {"", "shell command", "shell commands",
                             "the program had cleared its environment"},
     [TC_OMITTED_SURVIVOR] = {"the later calls of ", "process", "processes",

@@ -3,7 +3,7 @@
 #define TC_RECORD_OMISSIONS_H
 
 #include "read/log.h"
-#include "record/shared.h"
+#include "record/protocol/shared.h"
 
 struct tc_omissions {
     size_t count;

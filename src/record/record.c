@@ -1,8 +1,8 @@
 /* Runs a program under the recorder, until it and its recorded descendants have ended. */
 #include "base/digits.h"
 #include "record/collector.h"
-#include "record/environment.h"
 #include "record/launch.h"
+#include "record/protocol/environment.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -58,6 +58,7 @@ bool tc_lane_is_full(const struct tc_lane *lane);
 enum tc_status tc_packer_write_lane(struct tc_packer *packer, struct tc_block_encoder *encoder,
                                     struct tc_lane *lane, struct tc_error *err);
 
+/* Of all lanes, so far. */
 uint64_t tc_packer_block_count(const struct tc_packer *packer);
 
 /* Hands all so far to the output's sink, so that a file that ends here holds it. */

@@ -1,6 +1,6 @@
 /* The least that a recorder of XRay's sleds could do: a timestamp and one store. Linked into a
  * program, it has XRay's runtime patch the sleds if the environment has BARE_HANDLER. */
-#include "record/machine.h"
+#include "record/protocol/machine.h"
 
 #include <stdlib.h>
 

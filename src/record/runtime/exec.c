@@ -1,7 +1,7 @@
 /* Passes the recording on to the programs that this one executes, whatever environment it gives
  * them. It also notes when this program ends. Any of this may run after vfork, so its memory is on
  * the stack. */
-#include "record/environment.h"
+#include "record/protocol/environment.h"
 #include "record/runtime/next.h"
 #include "record/runtime/writer.h"
 

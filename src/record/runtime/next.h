@@ -3,7 +3,7 @@
 #ifndef TC_RECORD_RUNTIME_NEXT_H
 #define TC_RECORD_RUNTIME_NEXT_H
 
-#include "record/shared.h"
+#include "record/protocol/shared.h"
 
 // clang-format off
 #define TC_LIBC_FUNCTIONS(X)                                                                       \

@@ -1,6 +1,6 @@
 #include "record/runtime/session.h"
 
-#include "record/environment.h"
+#include "record/protocol/environment.h"
 
 #include <linux/futex.h>
 #include <sys/mman.h>

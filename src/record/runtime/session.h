@@ -2,7 +2,7 @@
 #ifndef TC_RECORD_RUNTIME_SESSION_H
 #define TC_RECORD_RUNTIME_SESSION_H
 
-#include "record/shared.h"
+#include "record/protocol/shared.h"
 
 /* Globals of the recorder are reached without a table, which the loader may not have filled. */
 #define TC_HIDDEN __attribute__((visibility("hidden")))

@@ -1,6 +1,6 @@
 /* The recorder is linked to start first, before the C library and any sanitizer, so that sleds are
  * patched before a constructor runs. Little of the C library may be used that early. */
-#include "record/environment.h"
+#include "record/protocol/environment.h"
 #include "record/runtime/hooks.h"
 #include "record/runtime/loader.h"
 #include "record/runtime/next.h"

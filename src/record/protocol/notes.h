@@ -5,10 +5,10 @@
  * A thread reserves notes by advancing its cursor, fills them, and stores the first one's `word`
  * last. A signal handler may write its own notes between any two of these steps. The collector
  * clears each word that it has read, so a word that is not zero is a finished note. */
-#ifndef TC_RECORD_NOTES_H
-#define TC_RECORD_NOTES_H
+#ifndef TC_RECORD_PROTOCOL_NOTES_H
+#define TC_RECORD_PROTOCOL_NOTES_H
 
-#include "record/machine.h"
+#include "record/protocol/machine.h"
 
 /* Each comment gives the note's value, and then its `stack`. Stacks grow down. A frame's *top* is
  * its canonical frame address: the caller's stack pointer at the call. */

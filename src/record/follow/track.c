@@ -1,4 +1,4 @@
-#include "record/track.h"
+#include "record/follow/track.h"
 
 #include "base/bounds.h"
 

@@ -1,8 +1,8 @@
 /* The collector's end of the shared memory. */
-#ifndef TC_RECORD_SEGMENTS_H
-#define TC_RECORD_SEGMENTS_H
+#ifndef TC_RECORD_FOLLOW_SEGMENTS_H
+#define TC_RECORD_FOLLOW_SEGMENTS_H
 
-#include "record/shared.h"
+#include "record/protocol/shared.h"
 
 struct tc_segments {
     int id; /* of `shared` */
@@ -21,6 +21,9 @@ void tc_segments_deinit(struct tc_segments *segments);
 /* How many processes live that have the recorder, and how many of them something to record. */
 uint64_t tc_segments_processes(const struct tc_segments *segments);
 uint64_t tc_segments_recorded_processes(const struct tc_segments *segments);
+
+/* False for a process that has ended, even while nobody has waited for it. */
+bool tc_is_running(uint32_t pid);
 
 /* NULL for 0, and for a number that no page has. */
 static inline struct tc_page *tc_segments_page(const struct tc_segments *segments,

@@ -1,5 +1,7 @@
-#include "record/segments.h"
+#include "record/follow/segments.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
 
@@ -63,6 +65,12 @@ uint64_t tc_segments_processes(const struct tc_segments *segments) {
 
 uint64_t tc_segments_recorded_processes(const struct tc_segments *segments) {
     return count_others(segments->shared->page_segment);
+}
+
+bool tc_is_running(uint32_t pid) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%" PRIu32 "/exe", pid);
+    return readlink(path, &(char){0}, 1) >= 0 || errno != ENOENT;
 }
 
 /* The page freed last is taken first, while it is still in a cache. */

@@ -1,6 +1,4 @@
-#include "record/roster.h"
-
-#include "record/launch.h"
+#include "record/follow/roster.h"
 
 #include <search.h>
 #include <signal.h>
@@ -59,7 +57,6 @@ static enum tc_status add_thread(struct tc_roster *self, struct tc_segments *seg
     if (thread == NULL)
         return TC_FAIL_NOMEM(err);
     self->threads.items[self->threads.count++] = thread;
-    self->threads_so_far++;
     thread->is_new = true;
     TC_TRY(tc_follower_init(&thread->follower, segments, first, err));
     TC_TRY(join_process(self, thread, err));

@@ -3,10 +3,10 @@
  * A worker takes one thread, and makes a block of all that it has. A fibre's calls may be in the
  * streams of several threads, so a process with fibres goes to one worker, who takes its notes in
  * order of time. */
-#ifndef TC_RECORD_ROUND_H
-#define TC_RECORD_ROUND_H
+#ifndef TC_RECORD_FOLLOW_ROUND_H
+#define TC_RECORD_FOLLOW_ROUND_H
 
-#include "record/roster.h"
+#include "record/follow/roster.h"
 
 enum {
     TC_BLOCK_PAGES = 96, /* so many make a block that is worth its overhead */

@@ -1,11 +1,11 @@
 /* The collector's inner loop, for the notes that are nearly all: an entry at a known site, right
  * inside the innermost call, and the exit of that call. It does just what track.h would. */
-#ifndef TC_RECORD_FAST_PATH_H
-#define TC_RECORD_FAST_PATH_H
+#ifndef TC_RECORD_FOLLOW_FAST_PATH_H
+#define TC_RECORD_FOLLOW_FAST_PATH_H
 
-#include "record/sites.h"
-#include "record/stream.h"
-#include "record/track.h"
+#include "record/follow/sites.h"
+#include "record/follow/stream.h"
+#include "record/follow/track.h"
 
 /* These two fill a call in place, field by field: compilers copy a whole one slowly. */
 

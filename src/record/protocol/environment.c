@@ -1,4 +1,4 @@
-#include "record/environment.h"
+#include "record/protocol/environment.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -51,7 +51,7 @@ uint64_t tc_ticket_issue(struct tc_shared *shared, const char *path, uint32_t pi
         if (!atomic_compare_exchange_strong(&ticket->number, &(uint64_t){0}, number))
             continue;
         copy_path(ticket->path, path);
-        ticket->pid = pid;
+        tc_ticket_assign(shared, number, pid);
         return number;
     }
     return 0;
@@ -59,7 +59,8 @@ uint64_t tc_ticket_issue(struct tc_shared *shared, const char *path, uint32_t pi
 
 void tc_ticket_assign(struct tc_shared *shared, uint64_t number, uint32_t pid) {
     struct tc_ticket *ticket = &shared->tickets[number % TC_TICKETS];
-    if (number == 0 || ticket->number != number)
+    /* The collector could make nothing of a pid of another namespace. */
+    if (number == 0 || ticket->number != number || tc_pid_namespace() != shared->pid_namespace)
         return;
     ticket->pid = pid;
     if (ticket->number != number) /* it was handed in just now */

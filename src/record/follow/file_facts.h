@@ -1,8 +1,8 @@
 /* Reads from an ELF file what the recorder would otherwise have to, inside the program. */
-#ifndef TC_RECORD_FILE_FACTS_H
-#define TC_RECORD_FILE_FACTS_H
+#ifndef TC_RECORD_FOLLOW_FILE_FACTS_H
+#define TC_RECORD_FOLLOW_FILE_FACTS_H
 
-#include "record/shared.h"
+#include "record/protocol/shared.h"
 
 struct tc_file_survey {
     bool is_instrumented;

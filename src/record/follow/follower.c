@@ -1,7 +1,7 @@
-#include "record/follower.h"
+#include "record/follow/follower.h"
 
 #include "base/bounds.h"
-#include "record/fast_path.h"
+#include "record/follow/fast_path.h"
 
 enum { LEAST_ROOM = 32 };
 

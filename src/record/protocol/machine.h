@@ -1,7 +1,7 @@
 /* The few things that the recorder needs of the processor, apart from sleds. None calls the C
  * library on a machine that has sleds: see runtime/writer.h. */
-#ifndef TC_RECORD_MACHINE_H
-#define TC_RECORD_MACHINE_H
+#ifndef TC_RECORD_PROTOCOL_MACHINE_H
+#define TC_RECORD_PROTOCOL_MACHINE_H
 
 #include "base/common.h"
 

@@ -1,6 +1,6 @@
-#include "record/catalog.h"
+#include "record/follow/catalog.h"
 
-#include "record/file_facts.h"
+#include "record/follow/file_facts.h"
 #include "symbols/code_file.h"
 #include "symbols/elf_file.h"
 

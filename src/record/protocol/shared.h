@@ -3,10 +3,10 @@
  * segment, which only processes with something to record attach, so the kernel counts those.
  *
  * A process may be killed between any two instructions, so nothing here is a lock. */
-#ifndef TC_RECORD_SHARED_H
-#define TC_RECORD_SHARED_H
+#ifndef TC_RECORD_PROTOCOL_SHARED_H
+#define TC_RECORD_PROTOCOL_SHARED_H
 
-#include "record/notes.h"
+#include "record/protocol/notes.h"
 
 #include <fcntl.h>
 #include <limits.h>

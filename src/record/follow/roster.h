@@ -1,8 +1,8 @@
 /* The recorded threads that have not ended, and their processes. All zero is empty. */
-#ifndef TC_RECORD_ROSTER_H
-#define TC_RECORD_ROSTER_H
+#ifndef TC_RECORD_FOLLOW_ROSTER_H
+#define TC_RECORD_FOLLOW_ROSTER_H
 
-#include "record/follower.h"
+#include "record/follow/follower.h"
 
 struct tc_recorded_process {
     uint64_t identity; /* first, as the tree's key */
@@ -26,7 +26,6 @@ struct tc_recorded_thread {
 struct tc_roster {
     TC_VECTOR(struct tc_recorded_thread *) threads; /* oldest first */
     void *latest_by_id, *processes;                 /* trees of tsearch */
-    uint64_t threads_so_far;
 };
 
 void tc_roster_deinit(struct tc_roster *roster);

@@ -1,4 +1,4 @@
-#include "record/fibres.h"
+#include "record/follow/fibres.h"
 
 #include <inttypes.h>
 #include <search.h>

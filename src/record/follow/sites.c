@@ -1,4 +1,4 @@
-#include "record/sites.h"
+#include "record/follow/sites.h"
 
 enum { FEWEST_SLOTS = 1 << 12, MOST_SLOTS = 1 << 21, SLOTS_PER_SITE = 16 };
 

@@ -1,4 +1,4 @@
-#include "record/file_facts.h"
+#include "record/follow/file_facts.h"
 
 #include "symbols/elf_file.h"
 

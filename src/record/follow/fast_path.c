@@ -1,4 +1,4 @@
-#include "record/fast_path.h"
+#include "record/follow/fast_path.h"
 
 #include "base/bounds.h"
 

@@ -1,10 +1,10 @@
 /* The stacks of one process that are no thread's own, each with a track. A fibre may move from
  * thread to thread. Its stack is known from makecontext or Boost.Context; failing that, addresses
  * that lie close together are guessed to be of one stack. All zero is empty. */
-#ifndef TC_RECORD_FIBRES_H
-#define TC_RECORD_FIBRES_H
+#ifndef TC_RECORD_FOLLOW_FIBRES_H
+#define TC_RECORD_FOLLOW_FIBRES_H
 
-#include "record/track.h"
+#include "record/follow/track.h"
 
 struct tc_fibre {
     struct tc_track track; /* first, since it starts with the tree's key */

@@ -1,4 +1,4 @@
-#include "record/stream.h"
+#include "record/follow/stream.h"
 
 /* A signal handler that interrupts a note seldom writes this many pages and then returns. */
 enum { PATIENCE_PAGES = 256 };

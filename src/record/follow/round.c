@@ -1,4 +1,4 @@
-#include "record/round.h"
+#include "record/follow/round.h"
 
 #include "base/pool.h"
 

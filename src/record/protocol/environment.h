@@ -1,10 +1,10 @@
 /* How a recording passes to a program that is executed: by a ticket, and by variables that are
  * added to its environment. The command and the recorder both have this code. None of it
  * allocates, since it runs after vfork. */
-#ifndef TC_RECORD_ENVIRONMENT_H
-#define TC_RECORD_ENVIRONMENT_H
+#ifndef TC_RECORD_PROTOCOL_ENVIRONMENT_H
+#define TC_RECORD_PROTOCOL_ENVIRONMENT_H
 
-#include "record/shared.h"
+#include "record/protocol/shared.h"
 
 #define TC_SHARED_VARIABLE                                                                         \
     "TRIECONV_RECORD=" /* the segment's id, a colon and a ticket's number                          \

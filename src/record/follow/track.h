@@ -4,10 +4,10 @@
  * top is not above it. Calls that are inlined share the top of their host, and scopes that of the
  * call around them. Where an exception or a longjmp was seen to land, the calls that it left end
  * there. Any other call found to be over ends at the track's last event, as a guess. */
-#ifndef TC_RECORD_TRACK_H
-#define TC_RECORD_TRACK_H
+#ifndef TC_RECORD_FOLLOW_TRACK_H
+#define TC_RECORD_FOLLOW_TRACK_H
 
-#include "record/layout.h"
+#include "record/follow/layout.h"
 
 /* After a landing in a frame, addresses cannot tell which of its inlined calls are over. */
 enum tc_doubt { TC_CERTAIN, TC_LIKELY_OPEN, TC_LIKELY_OVER, TC_LANDING_UNSEEN };

@@ -1,8 +1,8 @@
 /* Which files a thread's process has where, as of the thread's latest note. All zero is empty. */
-#ifndef TC_RECORD_LAYOUT_H
-#define TC_RECORD_LAYOUT_H
+#ifndef TC_RECORD_FOLLOW_LAYOUT_H
+#define TC_RECORD_FOLLOW_LAYOUT_H
 
-#include "record/catalog.h"
+#include "record/follow/catalog.h"
 
 struct tc_mapped_file {
     struct tc_address_range range;

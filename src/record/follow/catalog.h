@@ -1,9 +1,9 @@
 /* The files, functions and scopes of a recording. Each function is named to the packer when it is
  * first seen, and has one id in all processes, wherever its file is loaded. Any thread may ask. */
-#ifndef TC_RECORD_CATALOG_H
-#define TC_RECORD_CATALOG_H
+#ifndef TC_RECORD_FOLLOW_CATALOG_H
+#define TC_RECORD_FOLLOW_CATALOG_H
 
-#include "record/shared.h"
+#include "record/protocol/shared.h"
 #include "symbols/frames.h"
 #include "symbols/lines.h"
 #include "write/packer.h"

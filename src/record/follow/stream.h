@@ -1,8 +1,8 @@
 /* Reads one thread's notes (notes.h), and gives their pages back. */
-#ifndef TC_RECORD_STREAM_H
-#define TC_RECORD_STREAM_H
+#ifndef TC_RECORD_FOLLOW_STREAM_H
+#define TC_RECORD_FOLLOW_STREAM_H
 
-#include "record/segments.h"
+#include "record/follow/segments.h"
 
 struct tc_stream {
     struct tc_segments *segments;

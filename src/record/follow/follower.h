@@ -1,10 +1,10 @@
 /* Follows one thread: takes its notes to the tracks that they belong to. */
-#ifndef TC_RECORD_FOLLOWER_H
-#define TC_RECORD_FOLLOWER_H
+#ifndef TC_RECORD_FOLLOW_FOLLOWER_H
+#define TC_RECORD_FOLLOW_FOLLOWER_H
 
-#include "record/fibres.h"
-#include "record/sites.h"
-#include "record/stream.h"
+#include "record/follow/fibres.h"
+#include "record/follow/sites.h"
+#include "record/follow/stream.h"
 
 /* What one worker has to itself. All zero but `catalog` and `writer` is empty. */
 struct tc_workbench {

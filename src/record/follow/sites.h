@@ -1,8 +1,8 @@
 /* One worker's cache of what the catalog has said about the places where functions are entered. */
-#ifndef TC_RECORD_SITES_H
-#define TC_RECORD_SITES_H
+#ifndef TC_RECORD_FOLLOW_SITES_H
+#define TC_RECORD_FOLLOW_SITES_H
 
-#include "record/layout.h"
+#include "record/follow/layout.h"
 
 struct tc_site {
     uint64_t key;
