@@ -58,8 +58,9 @@ $(BUILD)/obj/%.o: %.c Makefile | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
-# Vectors only slow these loops, which load what they have just stored.
-$(call objects,src/record/follow/fast_path.c src/write/packed_block.c): COMPILE += -fno-tree-slp-vectorize
+# Vectors only slow this code, which loads what it has just stored.
+$(call objects,$(wildcard src/record/follow/*.c) src/write/packed_block.c): \
+	COMPILE += -fno-tree-slp-vectorize
 
 # The assembler embeds these, which -MMD does not see.
 $(BUILD)/obj/src/write/html.o: $(wildcard src/write/html/page.*)

@@ -18,6 +18,7 @@ struct taking {
     uint64_t value;
     size_t count; /* of the notes that it is made of */
     struct tc_track *track;
+    struct tc_position position;
     uint64_t shift; /* takes an address on the signal stack below all of the track's own */
 };
 
@@ -84,18 +85,21 @@ static enum tc_status find_site(const struct taking *self, uint64_t site, uint64
                          found, err);
 }
 
-static struct tc_position position_of(const struct taking *self, uint64_t site) {
-    return (struct tc_position){self->note->ticks, self->note->stack - self->shift, site};
+static const struct tc_position *position_of(struct taking *self, uint64_t site) {
+    self->position.ticks = self->note->ticks;
+    self->position.stack = self->note->stack - self->shift;
+    self->position.site = site;
+    return &self->position;
 }
 
 static enum tc_status enter_sled(struct taking *self, struct tc_error *err) {
     const bool has_argument = self->kind == TC_NOTE_SLED_ARGUMENT;
     struct tc_site *site;
     TC_TRY(find_site(self, self->value, 0, &site, err));
-    const struct tc_position at = position_of(self, 0);
+    const struct tc_position *at = position_of(self, 0);
     struct tc_open_call call = {0};
-    tc_fill_sled_call(&call, at.stack, site);
-    TC_TRY(tc_track_enter(self->track, self->code, call, 0, at.ticks,
+    tc_fill_sled_call(&call, at->stack, site);
+    TC_TRY(tc_track_enter(self->track, self->code, call, 0, at->ticks,
                           has_argument ? TC_EVENT_ENTER_WITH_ARGUMENTS : TC_EVENT_ENTER, err));
     if (!has_argument)
         return TC_OK;
@@ -124,10 +128,10 @@ static enum tc_status enter_hook(struct taking *self, struct tc_error *err) {
 
 static enum tc_status take_exit(struct taking *self, struct tc_error *err) {
     const bool is_sled = self->kind == TC_NOTE_SLED_EXIT || self->kind == TC_NOTE_SLED_TAIL_EXIT;
-    const struct tc_position at = position_of(self, 0);
+    const struct tc_position *at = position_of(self, 0);
     struct tc_site *site;
     TC_TRY(find_site(self, self->value, is_sled ? 0 : self->value, &site, err));
-    const struct tc_open_call call = {.mark = is_sled ? at.stack : self->value, .id = site->id};
+    const struct tc_open_call call = {.mark = is_sled ? at->stack : self->value, .id = site->id};
     return tc_track_exit(self->track, call, at, self->kind != TC_NOTE_HOOK_EXIT,
                          self->kind == TC_NOTE_SLED_TAIL_EXIT ? TC_EVENT_TAIL_EXIT : TC_EVENT_EXIT,
                          err);
@@ -284,8 +288,9 @@ static enum tc_status take(struct taking *self, struct tc_error *err) {
 static enum tc_status hurry(const struct taking *self, uint64_t until, struct tc_error *err) {
     struct tc_follower *follower = self->follower;
     struct tc_track *track = self->track;
-    if (track == NULL || self->shift != 0 || self->bench->sites.slots == NULL ||
-        overlap(track->stack, follower->signal_stack) ||
+    if (track == NULL || self->shift != 0 ||
+        tc_word_kind(follower->stream.next->word) > TC_NOTE_HOOK_TAIL_EXIT ||
+        self->bench->sites.slots == NULL || overlap(track->stack, follower->signal_stack) ||
         (track == &follower->own && follower->carved.count > 0))
         return TC_OK;
     TC_TRY(TC_RESERVE(&track->calls, LEAST_ROOM, err));

@@ -23,8 +23,8 @@ enum tc_status tc_track_add_event(struct tc_track *track, enum tc_event_kind kin
     return TC_OK;
 }
 
-static enum tc_status open_call(struct tc_track *self, struct tc_open_call call, uint64_t ticks,
-                                enum tc_event_kind kind, struct tc_error *err) {
+TC_INLINE enum tc_status open_call(struct tc_track *self, struct tc_open_call call, uint64_t ticks,
+                                   enum tc_event_kind kind, struct tc_error *err) {
     if (self->calls.count > TC_MAX_DEPTH)
         return TC_FAIL(err, TC_LIMIT, "a thread has more than %d calls open at once", TC_MAX_DEPTH);
     TC_TRY(TC_PUSH(&self->calls, call, err));
@@ -180,45 +180,45 @@ static enum tc_status exit_unknown(struct tc_track *self, uint32_t id, uint64_t 
 }
 
 enum tc_status tc_track_exit(struct tc_track *track, struct tc_open_call call,
-                             struct tc_position at, bool frame_is_gone, enum tc_event_kind kind,
-                             struct tc_error *err) {
-    const size_t index = find_exiting(track, call.mark, at.stack, frame_is_gone);
+                             const struct tc_position *at, bool frame_is_gone,
+                             enum tc_event_kind kind, struct tc_error *err) {
+    const size_t index = find_exiting(track, call.mark, at->stack, frame_is_gone);
     if (index == 0) {
-        TC_TRY(end_lost_frames(track, at.stack, err));
-        return exit_unknown(track, call.id, at.ticks, kind, err);
+        TC_TRY(end_lost_frames(track, at->stack, err));
+        return exit_unknown(track, call.id, at->ticks, kind, err);
     }
     size_t depth = index + 1;
     while (depth < track->calls.count && is_scope(&track->calls.items[depth]))
         depth++;
     TC_TRY(end_lost_calls(track, depth, err));
-    TC_TRY(end_calls(track, index + 1, at.ticks, TC_EVENT_EXIT, err));
-    return end_calls(track, index, at.ticks, kind, err);
+    TC_TRY(end_calls(track, index + 1, at->ticks, TC_EVENT_EXIT, err));
+    return end_calls(track, index, at->ticks, kind, err);
 }
 
 /* No call of setjmp is inlined, so a longjmp to a frame leaves all of its inlined calls. An
  * exception may land within one. The frame may also be only the caller of where either lands. */
 enum tc_status tc_track_land(struct tc_track *track, struct tc_code_view code,
-                             struct tc_position at, bool is_longjmp, struct tc_error *err) {
-    TC_TRY(end_calls(track, depth_above(track, at.stack), at.ticks, TC_EVENT_EXIT, err));
+                             const struct tc_position *at, bool is_longjmp, struct tc_error *err) {
+    TC_TRY(end_calls(track, depth_above(track, at->stack), at->ticks, TC_EVENT_EXIT, err));
     const size_t inlined = first_inlined(track);
     if (inlined >= track->calls.count)
         return TC_OK;
     const struct tc_open_call *first = &track->calls.items[inlined];
-    const bool lands_here = at.stack >= first->top - first->size;
+    const bool lands_here = at->stack >= first->top - first->size;
     if (lands_here && is_longjmp)
-        return end_calls(track, inlined, at.ticks, TC_EVENT_EXIT, err);
+        return end_calls(track, inlined, at->ticks, TC_EVENT_EXIT, err);
     const bool is_likely_over =
         lands_here &&
         tc_catalog_unwinds_silently(code.catalog, tc_layout_find(code.layout, first->site).file);
     cast_doubt(track, is_likely_over ? TC_LIKELY_OVER : TC_LIKELY_OPEN);
-    track->ticks = tc_max(track->ticks, at.ticks);
+    track->ticks = tc_max(track->ticks, at->ticks);
     return TC_OK;
 }
 
 enum tc_status tc_track_reach(struct tc_track *track, struct tc_code_view code,
-                              struct tc_position at, struct tc_error *err) {
-    TC_TRY(end_lost_frames(track, at.stack, err));
-    return settle_doubt(track, code, at.site, err);
+                              const struct tc_position *at, struct tc_error *err) {
+    TC_TRY(end_lost_frames(track, at->stack, err));
+    return settle_doubt(track, code, at->site, err);
 }
 
 enum tc_status tc_track_begin_scope(struct tc_track *track, uint32_t id, uint64_t ticks,

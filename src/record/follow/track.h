@@ -59,14 +59,14 @@ enum tc_status tc_track_enter(struct tc_track *track, struct tc_code_view code,
 /* A call that is about to return. Of `call`, only `mark` and `id` matter. With `frame_is_gone`, the
  * position's stack is its top. */
 enum tc_status tc_track_exit(struct tc_track *track, struct tc_open_call call,
-                             struct tc_position at, bool frame_is_gone, enum tc_event_kind kind,
-                             struct tc_error *err);
+                             const struct tc_position *at, bool frame_is_gone,
+                             enum tc_event_kind kind, struct tc_error *err);
 enum tc_status tc_track_land(struct tc_track *track, struct tc_code_view code,
-                             struct tc_position at, bool is_longjmp, struct tc_error *err);
+                             const struct tc_position *at, bool is_longjmp, struct tc_error *err);
 
 /* Ends the calls that are over at the position, before a scope or an instant there. */
 enum tc_status tc_track_reach(struct tc_track *track, struct tc_code_view code,
-                              struct tc_position at, struct tc_error *err);
+                              const struct tc_position *at, struct tc_error *err);
 enum tc_status tc_track_begin_scope(struct tc_track *track, uint32_t id, uint64_t ticks,
                                     enum tc_event_kind kind, struct tc_error *err);
 enum tc_status tc_track_end_scope(struct tc_track *track, uint64_t ticks, struct tc_error *err);
