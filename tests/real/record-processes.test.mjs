@@ -1,5 +1,6 @@
 // `trieconv record` as a command: other processes, signals, the log's file, and what goes wrong.
 import assert from 'node:assert/strict';
+import process from 'node:process';
 import test from 'node:test';
 import {FLAGS, HOOKS, SLEDS, counts, expectOmission, programs, record, run, selfTimes, timeline,
   total} from './recording.mjs';
