@@ -12,9 +12,11 @@
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved
 
+typedef void *routine_fn(void *);
+
 /* Takes a new thread's routine to it. The program's malloc would see us, and might be recorded. */
 static struct errand {
-    void *(*_Atomic routine)(void *); /* NULL if the errand is free */
+    routine_fn *_Atomic routine; /* NULL if the errand is free */
     void *argument;
 } errands[1024];
 
@@ -27,7 +29,7 @@ static void note_unwound(void *stack) {
 static void *run_thread(void *context) {
     struct errand *errand = context;
     void *argument = errand->argument;
-    void *(*routine)(void *) = atomic_exchange(&errand->routine, NULL);
+    routine_fn *routine = atomic_exchange(&errand->routine, (routine_fn *)NULL);
     void *result;
     pthread_cleanup_push(note_unwound, __builtin_dwarf_cfa());
     result = routine(argument);
@@ -41,12 +43,12 @@ TC_API int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
     for (struct errand *errand = errands;
          tc_session.pages != NULL && errand < errands + TC_COUNT(errands); errand++) {
         if (errand->routine != NULL ||
-            !atomic_compare_exchange_strong(&errand->routine, &(void *(*)(void *)){NULL}, routine))
+            !atomic_compare_exchange_strong(&errand->routine, &(routine_fn *){NULL}, routine))
             continue;
         errand->argument = argument;
         const int failure = TC_NEXT(pthread_create)(thread, attributes, run_thread, errand);
         if (failure != 0)
-            errand->routine = NULL;
+            errand->routine = (routine_fn *)NULL;
         return failure;
     }
     return TC_NEXT(pthread_create)(thread, attributes, routine, argument);
