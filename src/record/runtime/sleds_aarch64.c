@@ -123,7 +123,7 @@ __attribute__((used)) static void on_typed_event(const uint64_t *saved) {
     tc_sled_event((uintptr_t)saved, (uint16_t)saved[0], saved[1], saved[2]);
 }
 
-static void store_head(uint32_t *code, uint32_t head) {
+static void store_head(void *code, uint32_t head) {
     atomic_store_explicit((_Atomic uint32_t *)code, head, memory_order_release);
 }
 
