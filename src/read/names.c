@@ -23,9 +23,14 @@ uint32_t tc_scope_of(const struct tc_trace *trace, const struct tc_log *log) {
     return doubtful ? TC_SCOPE_DOUBTFUL_MAPS : TC_SCOPE_MAPS;
 }
 
+/* NULL for a scope that several logs share. */
+static const struct tc_log *log_of_scope(const struct tc_trace *trace, uint32_t scope) {
+    return scope >= TC_SCOPE_FIRST_LOG ? &trace->logs.items[scope - TC_SCOPE_FIRST_LOG] : NULL;
+}
+
 bool tc_scope_is_recording(const struct tc_trace *trace, uint32_t scope) {
-    return scope >= TC_SCOPE_FIRST_LOG &&
-           tc_log_is_recording(&trace->logs.items[scope - TC_SCOPE_FIRST_LOG]);
+    const struct tc_log *log = log_of_scope(trace, scope);
+    return log != NULL && tc_log_is_recording(log);
 }
 
 bool tc_id_is_in_doubt(const struct tc_trace *trace, struct tc_scoped_id id) {
@@ -36,9 +41,9 @@ bool tc_id_is_in_doubt(const struct tc_trace *trace, struct tc_scoped_id id) {
 const struct tc_symbol *tc_id_stored(const struct tc_trace *trace, struct tc_scoped_id id) {
     if (id.scope == TC_SCOPE_STORE)
         return &trace->store.symbols.items[id.id - 1];
-    if (id.scope < TC_SCOPE_FIRST_LOG)
+    const struct tc_log *log = log_of_scope(trace, id.scope);
+    if (log == NULL)
         return NULL;
-    const struct tc_log *log = &trace->logs.items[id.scope - TC_SCOPE_FIRST_LOG];
     const struct tc_entry *own = tc_table_find(&log->own_names, &id.id, sizeof id.id);
     return own != NULL ? &trace->store.symbols.items[own->value - 1] : NULL;
 }
@@ -72,8 +77,7 @@ static int compare_to_address(const void *id, const void *function) {
 }
 
 bool tc_id_is_stripped(const struct tc_trace *trace, struct tc_scoped_id id) {
-    const struct tc_log *log =
-        id.scope >= TC_SCOPE_FIRST_LOG ? &trace->logs.items[id.scope - TC_SCOPE_FIRST_LOG] : NULL;
+    const struct tc_log *log = log_of_scope(trace, id.scope);
     if (log == NULL || log->addresses.count == 0)
         return false;
     const struct tc_function_address *function = bsearch(

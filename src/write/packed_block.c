@@ -104,19 +104,15 @@ enum tc_status tc_encode_section(struct tc_block_encoder *encoder, const void *b
     return TC_OK;
 }
 
-static uint32_t function_of(const struct tc_event *event) {
-    return tc_kind_has_function(event->kind) ? event->function : 0;
-}
-
 static void add_symbol(struct tc_block_encoder *self, size_t slot, uint64_t symbol,
-                       const struct tc_event *event) {
+                       const struct tc_event *bare) {
     struct tc_output *symbols = self->columns[TC_COLUMN_SYMBOLS];
     self->symbols[slot] = symbol;
     self->codes[slot] = htole16((uint16_t)self->symbol_count);
     self->slots_by_code[self->symbol_count++] = (uint32_t)slot;
-    tc_output_varint(symbols, event->kind);
-    tc_output_varint(symbols, event->kind == TC_EVENT_ARGUMENT ? 0 : tc_event_cpu(event));
-    tc_output_varint(symbols, function_of(event));
+    tc_output_varint(symbols, bare->kind);
+    tc_output_varint(symbols, tc_event_cpu(bare));
+    tc_output_varint(symbols, bare->function);
 }
 
 /* A symbol is all of an event but its time. */
@@ -135,13 +131,13 @@ TC_INLINE size_t first_slot(uint32_t function, uint8_t kind) {
 static uint16_t code_of(struct tc_block_encoder *self, const struct tc_event *event) {
     struct tc_event bare = *event;
     if (event->kind >= TC_EVENT_ARGUMENT)
-        tc_event_store(&bare, 0, function_of(event),
+        tc_event_store(&bare, 0, tc_kind_has_function(event->kind) ? event->function : 0,
                        event->kind == TC_EVENT_ARGUMENT ? 0 : tc_event_cpu(event), event->kind);
     const uint64_t symbol = plain_symbol(&bare);
     for (size_t i = first_slot(bare.function, bare.kind);; i += tc_scatter(symbol) >> 40 | 1) {
         const size_t slot = i % SLOT_COUNT;
         if (self->symbols[slot] == 0)
-            add_symbol(self, slot, symbol, event);
+            add_symbol(self, slot, symbol, &bare);
         if (self->symbols[slot] == symbol)
             return self->codes[slot];
     }

@@ -79,7 +79,7 @@ static void list_amendments(const struct tc_shared *shared, const char *recordin
                             struct amendment list[AMENDMENTS]) {
     list[0] = (struct amendment){TC_SHARED_VARIABLE, recording, REPLACES};
     list[1] = (struct amendment){"LD_PRELOAD=", shared->recorder, GOES_FIRST};
-    /* ASan would not start after another library. The recorder replaces none of its functions. */
+    /* ASan would not start after another library. The recorder passes each call on to it. */
     list[2] = (struct amendment){"ASAN_OPTIONS=", "verify_asan_link_order=0", GOES_FIRST};
     /* XRay's runtime would take the sleds for itself. */
     list[3] = (struct amendment){"XRAY_OPTIONS=", "patch_premain=0", GOES_LAST_IF_SET};
