@@ -24,18 +24,20 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude
 COMPILE = $(CC) $(LANGUAGE) $(PRIVATE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
 LIBRARIES := -ldw -lelf -liberty -lxxhash -lyajl -lyaml -lzstd -lz -lresolv -lm -pthread
 
-sources = $(sort $(wildcard $(1)/*.c $(1)/*/*.c))
+# Every C file under a directory, at any depth.
+sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
-LIBRARY_SOURCES := $(call sources,src) $(wildcard src/record/follow/*.c src/record/protocol/*.c)
+LIBRARY_SOURCES := $(filter-out src/record/runtime/%,$(call sources,src))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES))
-RECORDER_SOURCES := $(wildcard src/record/runtime/*.c src/record/protocol/*.c)
+RECORDER_SOURCES := $(call sources,src/record/runtime src/record/protocol)
 COMMAND_OBJECTS := $(call objects,$(call sources,tools/trieconv))
-TEST_OBJECTS := $(call objects,$(call sources,tests))
+TEST_SOURCES := $(filter-out tests/real/% tests/faults/tsan/%,$(call sources,tests))
+TEST_OBJECTS := $(call objects,$(TEST_SOURCES))
 RECORDER := $(BUILD)/libtrieconv-record.so
 EXAMPLES := $(patsubst docs/%.c,$(BUILD)/%,$(wildcard docs/examples/*.c))
 CHECKED := $(sort $(LIBRARY_SOURCES) $(RECORDER_SOURCES)) \
 	$(call sources,tools/trieconv) $(wildcard docs/examples/*.c) \
-	$(wildcard tools/*.c tools/bench/*.c tools/package/*.c) $(call sources,tests)
+	$(wildcard tools/*.c tools/bench/*.c tools/package/*.c) $(TEST_SOURCES)
 FORMATTED = $(shell find include src tools tests docs fixtures -name node_modules -prune -o \
 	\( -name '*.[ch]' -o -name '*.cpp' \) -print)
 
@@ -147,4 +149,4 @@ clean:
 
 include $(wildcard tools/*/*.mk tests/*/*.mk)
 
--include $(wildcard $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
