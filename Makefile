@@ -61,11 +61,11 @@ $(BUILD)/obj/%.o: %.c Makefile | $(AFTER_DEPS)
 	$(COMPILE) -c $< -o $@
 
 # Vectors only slow this code, which loads what it has just stored.
-$(call objects,$(wildcard src/record/follow/*.c) src/write/packed_block.c): \
+$(call objects,$(wildcard src/record/follow/*.c) src/formats/packed/block.c): \
 	COMPILE += -fno-tree-slp-vectorize
 
 # The assembler embeds these, which -MMD does not see.
-$(BUILD)/obj/src/write/html.o: $(wildcard src/write/html/page.*)
+$(BUILD)/obj/src/view/html.o: $(wildcard src/view/page.*)
 
 # The archive's members need distinct names, which `q` does not insist on.
 $(BUILD)/libtrieconv.a: $(LIBRARY_OBJECTS)

@@ -2,7 +2,7 @@
 #ifndef TC_RECORD_CALIBRATION_H
 #define TC_RECORD_CALIBRATION_H
 
-#include "write/packer.h"
+#include "formats/packed/packer.h"
 
 struct tc_moment {
     uint64_t ticks, ns;

@@ -2,7 +2,7 @@
 #ifndef TC_RECORD_OMISSIONS_H
 #define TC_RECORD_OMISSIONS_H
 
-#include "read/log.h"
+#include "event/log.h"
 #include "record/protocol/shared.h"
 
 struct tc_omissions {

@@ -1,7 +1,7 @@
 #include "replay/replay.h"
 
 #include "base/bounds.h"
-#include "replay/usual.h"
+#include "replay/fast_path.h"
 #include "trie/trie.h"
 
 enum tc_status tc_replay_create(const struct tc_replay_plan *plan, struct tc_replay **replay,
@@ -12,7 +12,7 @@ enum tc_status tc_replay_create(const struct tc_replay_plan *plan, struct tc_rep
     *self = (struct tc_replay){.plan = *plan,
                                .now_ticks = plan->clock.origin_ticks,
                                .next_event = plan->first_event,
-                               .missing_exits.tape = plan->missing_exits};
+                               .missing_exits.spill = plan->missing_exits};
     const enum tc_status status = tc_exit_reader_seek(&self->missing_exits, plan->first_event, err);
     if (status == TC_OK)
         *replay = self;

@@ -7,13 +7,13 @@
 #ifndef TC_REPLAY_REPLAY_H
 #define TC_REPLAY_REPLAY_H
 
-#include "read/clock.h"
-#include "read/event.h"
-#include "read/repairs.h"
+#include "event/clock.h"
+#include "event/event.h"
+#include "event/repairs.h"
 #include "replay/details.h"
 #include "replay/lookahead.h"
 #include "replay/stack.h"
-#include "replay/unwind.h"
+#include "unwind/unwind.h"
 
 /* What a replay yields, by appending. All zero is empty. */
 struct tc_steps {
@@ -40,8 +40,8 @@ struct tc_replay_plan {
      * yields begins and instants too. */
     const struct tc_lookahead *lookahead;
     struct tc_details *details; /* NULL unless calls with different details get different nodes */
-    const struct tc_tape *missing_exits; /* rule 7's */
-    uint64_t first_event;                /* its number in the thread */
+    const struct tc_spill *missing_exits; /* rule 7's */
+    uint64_t first_event;                 /* its number in the thread */
     bool takes_notes;
     bool tallies;       /* a survey may add a call to its node at once, and yield no step */
     bool is_later_part; /* starts in mid-thread, to be joined to what came before */

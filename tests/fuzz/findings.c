@@ -1,7 +1,7 @@
 /* Small inputs that once crashed a parser, or took time or memory out of all proportion. */
+#include "formats/packed/block.h"
+#include "program/demangle.h"
 #include "support/encode.h"
-#include "symbols/demangle.h"
-#include "write/packed_block.h"
 
 #include <glob.h>
 #include <stdlib.h>
@@ -117,7 +117,7 @@ Test(findings, a_count_of_calls_does_not_wrap) {
                    "2^64 calls or more");
 }
 
-Test(findings, a_packed_index_cannot_list_a_chunk_twice) {
+Test(findings, a_packed_index_cannot_list_a_packet_twice) {
     EXPECT_FAILURE(convert_log("fixtures/fuzz/repeating-index.packed", "info"), TC_MALFORMED,
                    "the index does not describe the file");
 }
@@ -135,17 +135,17 @@ Test(findings, a_long_label_fits_a_memory_output_at_each_resolution) {
 }
 
 /* Entries of all zeros: they name thread or function 0 over and over. */
-static void write_zero_chunk(struct tc_output *log, enum tc_chunk_type type, size_t size) {
+static void write_zero_packet(struct tc_output *log, enum tc_packet_type type, size_t size) {
     struct tc_block_encoder *encoder;
-    struct tc_chunk_header chunk = {.type = (uint16_t)type};
+    struct tc_packet_header packet = {.type = (uint16_t)type};
     const char *body;
     void *zeros = calloc(size, 1);
     require_ok(tc_block_encoder_create(false, &encoder, &last_error));
-    require_ok(tc_encode_section(encoder, zeros, size, &chunk, &body, &last_error));
-    uint8_t header[TC_CHUNK_HEADER_BYTES];
-    tc_chunk_header_store(&chunk, header);
+    require_ok(tc_encode_section(encoder, zeros, size, &packet, &body, &last_error));
+    uint8_t header[TC_PACKET_HEADER_BYTES];
+    tc_packet_header_store(&packet, header);
     tc_output_bytes(log, header, sizeof header);
-    tc_output_bytes(log, body, chunk.size);
+    tc_output_bytes(log, body, packet.size);
     tc_block_encoder_destroy(encoder);
     free(zeros);
 }
@@ -161,8 +161,8 @@ Test(findings, packed_names_that_repeat_are_held_once) {
     struct tc_output *log;
     require_ok(tc_output_create_file("log", &log, &last_error));
     tc_output_bytes(log, read_file("fixtures/packed/version1.packed").data, TC_PACKED_HEADER_BYTES);
-    write_zero_chunk(log, TC_CHUNK_THREADS, 7000000);
-    write_zero_chunk(log, TC_CHUNK_FUNCTIONS, 7000000);
+    write_zero_packet(log, TC_PACKET_THREADS, 7000000);
+    write_zero_packet(log, TC_PACKET_FUNCTIONS, 7000000);
     require_ok(tc_output_finish(log, &last_error));
     tc_output_destroy(log);
     cr_assert_lt(peak_kilobytes("log") - peak_kilobytes("fixtures/packed/version1.packed"), 25000);

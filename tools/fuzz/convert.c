@@ -1,7 +1,7 @@
 /* The targets that drive the whole library: a log or a map, to some format with some options. */
+#include "event/reader.h"
 #include "laws.h"
-#include "read/reader.h"
-#include "read/trace.h"
+#include "trace/trace.h"
 
 #include <string.h>
 

@@ -38,7 +38,7 @@ bool are_equal(struct bytes a, struct bytes b);
 
 /* The targets. */
 void fuzz_log(struct bytes input);
-void fuzz_skim(struct bytes input);
+void fuzz_sampled(struct bytes input);
 void fuzz_map(struct bytes input);
 void fuzz_stream(struct bytes input);
 void fuzz_name(struct bytes input);

@@ -3,7 +3,7 @@
 #
 # Corpora, logs and findings stay in $(BUILD)/fuzz. `$(BUILD)/fuzz/fuzz-fdr FILE` repeats a finding.
 
-PARSERS ?= basic skim fdr packed profiling yaml json folded stream map name
+PARSERS ?= basic sampled fdr packed profiling yaml json folded stream map name
 FUZZ_SECONDS ?= 600
 FUZZ_CC ?= clang-22
 
@@ -11,7 +11,7 @@ FUZZ := $(BUILD)/fuzz
 FUZZ_SOURCES := $(call sources,tools/fuzz)
 FUZZ_RUNS := $(addprefix fuzz-,$(PARSERS))
 FUZZ_BYTES_map := 16384
-FUZZ_BYTES_skim := 128
+FUZZ_BYTES_sampled := 128
 CHECKED += $(FUZZ_SOURCES)
 
 .PHONY: fuzz fuzz-build $(FUZZ_RUNS)
@@ -21,7 +21,7 @@ fuzz: $(FUZZ_RUNS)
 $(call objects,$(FUZZ_SOURCES)): PRIVATE := -Isrc
 
 # Only a parser's comparisons tell the fuzzer what to try. Tracing the others halves its speed.
-$(call objects,$(FUZZ_SOURCES) $(foreach layer,trie replay stats write,$(call sources,src/$(layer)))): \
+$(call objects,$(FUZZ_SOURCES) $(filter-out src/io/% src/program/% src/event/% src/formats/%,$(LIBRARY_SOURCES))): \
 	CPPFLAGS += $(PAST_PARSERS)
 
 $(BUILD)/fuzzer: $(call objects,$(FUZZ_SOURCES)) $(BUILD)/libtrieconv.a

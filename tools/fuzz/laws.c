@@ -1,6 +1,6 @@
 #include "laws.h"
 
-#include "base/text.h"
+#include "io/text.h"
 
 #include <string.h>
 #include <yajl/yajl_parse.h>

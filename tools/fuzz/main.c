@@ -1,6 +1,6 @@
 /* libFuzzer's entry points. The program's name, fuzz-PARSER, chooses the target. */
+#include "event/reader.h"
 #include "fuzz.h"
-#include "read/reader.h"
 
 #include <zlib.h>
 
@@ -22,7 +22,7 @@ static const struct target {
     {"fuzz-yaml", fuzz_log, &tc_yaml_reader},
     {"fuzz-json", fuzz_log, &tc_json_reader},
     {"fuzz-folded", fuzz_log, &tc_folded_reader},
-    {"fuzz-skim", fuzz_skim, NULL},
+    {"fuzz-sampled", fuzz_sampled, NULL},
     {"fuzz-stream", fuzz_stream, NULL},
     {"fuzz-map", fuzz_map, NULL},
     {"fuzz-name", fuzz_name, NULL},

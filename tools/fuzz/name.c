@@ -1,7 +1,7 @@
 /* The target for names: demangling, shortening, fitting, and the escape of every format. */
-#include "base/text.h"
+#include "io/text.h"
 #include "laws.h"
-#include "symbols/demangle.h"
+#include "program/demangle.h"
 
 #include <string.h>
 

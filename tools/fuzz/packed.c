@@ -1,30 +1,30 @@
-/* A blind change to a packed log only ever breaks a checksum. This one changes a chunk's header or
+/* A blind change to a packed log only ever breaks a checksum. This one changes a packet's header or
  * the content of one of its sections, and then makes the sizes and checksums right again. */
-#include "read/packed.h"
-#include "base/output.h"
+#include "formats/packed/packed.h"
 #include "fuzz.h"
+#include "io/output.h"
 
 enum { MAX_CONTENT_BYTES = 16 << 10 };
 
-struct chunk {
+struct packet {
     uint8_t *start;
-    struct tc_chunk_header header;
+    struct tc_packet_header header;
 };
 
 static void seal_header(uint8_t *header) {
-    memcpy(header, TC_CHUNK_MAGIC, sizeof TC_CHUNK_MAGIC - 1);
-    const uint32_t checksum = htole32(tc_chunk_checksum(header, TC_CHUNK_CHECKED_BYTES));
-    memcpy(header + TC_CHUNK_CHECKED_BYTES, &checksum, sizeof checksum);
+    memcpy(header, TC_PACKET_MAGIC, sizeof TC_PACKET_MAGIC - 1);
+    const uint32_t checksum = htole32(tc_packet_checksum(header, TC_PACKET_CHECKED_BYTES));
+    memcpy(header + TC_PACKET_CHECKED_BYTES, &checksum, sizeof checksum);
 }
 
-/* Any whole chunk is as likely. `start` is NULL if there is none. */
-static struct chunk choose_chunk(uint8_t *data, size_t size) {
-    struct chunk chosen = {0};
-    struct tc_chunk_header header;
-    for (size_t at = 0, seen = 0; at + TC_CHUNK_HEADER_BYTES <= size; at++)
-        if (tc_chunk_header_load(data + at, &header) &&
-            header.size <= size - at - TC_CHUNK_HEADER_BYTES && one_in(++seen))
-            chosen = (struct chunk){data + at, header};
+/* Any whole packet is as likely. `start` is NULL if there is none. */
+static struct packet choose_packet(uint8_t *data, size_t size) {
+    struct packet chosen = {0};
+    struct tc_packet_header header;
+    for (size_t at = 0, seen = 0; at + TC_PACKET_HEADER_BYTES <= size; at++)
+        if (tc_packet_header_load(data + at, &header) &&
+            header.size <= size - at - TC_PACKET_HEADER_BYTES && one_in(++seen))
+            chosen = (struct packet){data + at, header};
     return chosen;
 }
 
@@ -50,9 +50,9 @@ static void write_mutated_section(struct tc_span section, uint16_t type, struct 
         LLVMFuzzerMutate(content, size, size);
     else
         size = LLVMFuzzerMutate(content, size, sizeof content);
-    for (size_t end = TC_INDEX_ENTRY_BYTES; type == TC_CHUNK_INDEX && end <= size;
+    for (size_t end = TC_INDEX_ENTRY_BYTES; type == TC_PACKET_INDEX && end <= size;
          end += TC_INDEX_ENTRY_BYTES)
-        seal_header(content + end - TC_CHUNK_HEADER_BYTES);
+        seal_header(content + end - TC_PACKET_HEADER_BYTES);
 
     uint8_t compressed[ZSTD_COMPRESSBOUND(MAX_CONTENT_BYTES)];
     size = ZSTD_compress(compressed, sizeof compressed, content, size, 1);
@@ -61,20 +61,20 @@ static void write_mutated_section(struct tc_span section, uint16_t type, struct 
 }
 
 size_t mutate_packed(uint8_t *data, size_t size, size_t capacity) {
-    struct chunk chunk = choose_chunk(data, size);
-    if (chunk.start == NULL)
+    struct packet packet = choose_packet(data, size);
+    if (packet.start == NULL)
         return LLVMFuzzerMutate(data, size, capacity);
-    uint8_t *body = chunk.start + TC_CHUNK_HEADER_BYTES;
+    uint8_t *body = packet.start + TC_PACKET_HEADER_BYTES;
     const struct tc_span section =
-        choose_section((struct tc_span){body, body + chunk.header.size, false});
+        choose_section((struct tc_span){body, body + packet.header.size, false});
     if (tc_span_size(section) == 0 || one_in(4)) {
-        LLVMFuzzerMutate(chunk.start, TC_CHUNK_CHECKED_BYTES, TC_CHUNK_CHECKED_BYTES);
-        seal_header(chunk.start);
+        LLVMFuzzerMutate(packet.start, TC_PACKET_CHECKED_BYTES, TC_PACKET_CHECKED_BYTES);
+        seal_header(packet.start);
         return size;
     }
 
     struct tc_output *buffer = create_buffer();
-    write_mutated_section(section, chunk.header.type, buffer);
+    write_mutated_section(section, packet.header.type, buffer);
     const struct bytes replacement = bytes_of(buffer);
     const size_t growth = replacement.size - tc_span_size(section); /* modulo 2^64 */
     if (size + growth <= capacity) {
@@ -82,10 +82,11 @@ size_t mutate_packed(uint8_t *data, size_t size, size_t capacity) {
         memmove(body + offset + replacement.size, section.end, (size_t)(data + size - section.end));
         memcpy(body + offset, replacement.data, replacement.size);
         size += growth;
-        chunk.header.size += (uint32_t)growth;
-        chunk.header.outline_offset += offset < chunk.header.outline_offset ? (uint32_t)growth : 0;
-        chunk.header.body_checksum = tc_chunk_checksum(body, chunk.header.size);
-        tc_chunk_header_store(&chunk.header, chunk.start);
+        packet.header.size += (uint32_t)growth;
+        packet.header.outline_offset +=
+            offset < packet.header.outline_offset ? (uint32_t)growth : 0;
+        packet.header.body_checksum = tc_packet_checksum(body, packet.header.size);
+        tc_packet_header_store(&packet.header, packet.start);
     }
     tc_output_destroy(buffer);
     return size;

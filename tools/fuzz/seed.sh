@@ -8,7 +8,7 @@ fixtures=$(realpath "$(dirname "$0")/../../fixtures")
 logs=$fixtures/clang22
 mkdir -p "$3"
 cd "$3"
-mkdir -p basic skim fdr packed profiling yaml json folded stream map name
+mkdir -p basic sampled fdr packed profiling yaml json folded stream map name
 
 convert() {
     "$trieconv" convert --quiet -m "$logs/calc" --names short "$@"
@@ -21,8 +21,8 @@ cp "$fixtures"/fuzz/*.basic basic
 cp "$logs/serve.profile" profiling
 cp "$fixtures"/packed/*.packed packed
 
-printf '\0\207\1\0\1\5\1\0\3\200\2\0\0\201\0\3' >skim/threads
-printf '\0\207\1\0\0\40\20\5\3\10\10\6' >skim/fork
+printf '\0\207\1\0\1\5\1\0\3\200\2\0\0\201\0\3' >sampled/threads
+printf '\0\207\1\0\0\40\20\5\3\10\10\6' >sampled/fork
 
 # What no small fixture holds: arguments, payloads, a second process, a frame that was skipped.
 cat >yaml/typed <<'END'

@@ -1,5 +1,5 @@
 /* The target for gzip, zstd and UTF-16: the size of the reads never changes what is read. */
-#include "base/decompress.h"
+#include "io/decompress.h"
 #include "laws.h"
 
 /* A few bytes can stand for gigabytes, which only the limit on the spool stops. */

@@ -1,8 +1,8 @@
 #include "record/follow/catalog.h"
 
+#include "program/code_file.h"
+#include "program/elf_file.h"
 #include "record/follow/file_facts.h"
-#include "symbols/code_file.h"
-#include "symbols/elf_file.h"
 
 #include <inttypes.h>
 

@@ -3,10 +3,10 @@
 #ifndef TC_RECORD_FOLLOW_CATALOG_H
 #define TC_RECORD_FOLLOW_CATALOG_H
 
+#include "formats/packed/packer.h"
+#include "program/frames.h"
+#include "program/lines.h"
 #include "record/protocol/shared.h"
-#include "symbols/frames.h"
-#include "symbols/lines.h"
-#include "write/packer.h"
 
 struct tc_catalog;
 

@@ -122,9 +122,9 @@ TC_INLINE struct tc_note *take(struct tc_track *track, const struct tc_sites *si
 SPECIALIZE(take_sleds, true)
 SPECIALIZE(take_hooks, false)
 
-struct tc_note *tc_take_usual_notes(struct tc_track *track, const struct tc_sites *sites,
-                                    uint64_t layout_hash, struct tc_note *note,
-                                    const struct tc_note *end, uint64_t until) {
+struct tc_note *tc_take_fast_notes(struct tc_track *track, const struct tc_sites *sites,
+                                   uint64_t layout_hash, struct tc_note *note,
+                                   const struct tc_note *end, uint64_t until) {
     for (const struct tc_note *before = NULL; note < end && note != before;) {
         before = note;
         note = (tc_word_kind(note->word) <= TC_NOTE_SLED_TAIL_EXIT ? take_sleds : take_hooks)(

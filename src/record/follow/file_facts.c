@@ -1,6 +1,6 @@
 #include "record/follow/file_facts.h"
 
-#include "symbols/elf_file.h"
+#include "program/elf_file.h"
 
 #include <string.h>
 #include <sys/mman.h>

@@ -296,8 +296,8 @@ static enum tc_status hurry(const struct taking *self, uint64_t until, struct tc
     TC_TRY(TC_RESERVE(&track->calls, LEAST_ROOM, err));
     TC_TRY(TC_RESERVE(&track->lane.events, LEAST_ROOM, err));
     follower->stream.next =
-        tc_take_usual_notes(track, &self->bench->sites, follower->layout.hash,
-                            follower->stream.next, tc_stream_page_end(&follower->stream), until);
+        tc_take_fast_notes(track, &self->bench->sites, follower->layout.hash, follower->stream.next,
+                           tc_stream_page_end(&follower->stream), until);
     return TC_OK;
 }
 

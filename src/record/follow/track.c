@@ -4,7 +4,7 @@
 
 enum tc_status tc_track_init(struct tc_track *track, struct tc_thread_id id,
                              struct tc_address_range stack, struct tc_error *err) {
-    *track = (struct tc_track){stack, .lane = {id, .flags = TC_CHUNK_AFTER_BREAK}};
+    *track = (struct tc_track){stack, .lane = {id, .flags = TC_PACKET_AFTER_BREAK}};
     return TC_PUSH(&track->calls, ((struct tc_open_call){.top = UINT64_MAX}), err);
 }
 

@@ -6,9 +6,9 @@
 #ifndef TC_RECORD_RUNTIME_SLEDS_H
 #define TC_RECORD_RUNTIME_SLEDS_H
 
+#include "program/sled_kind.h"
 #include "record/runtime/mappings.h"
 #include "record/runtime/writer.h"
-#include "symbols/sled_kind.h"
 
 /* Counts the sleds that it cannot patch as omissions, under `name`. */
 void tc_patch_sleds(const struct tc_mapping *mapping, const char *name);

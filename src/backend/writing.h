@@ -1,0 +1,53 @@
+/* The built-in backends. A new one is a file, a name here and a row in backends.c. */
+#ifndef TC_BACKEND_WRITING_H
+#define TC_BACKEND_WRITING_H
+
+#include "base/digits.h"
+#include "io/output.h"
+#include "profile/profile.h"
+
+#include <trieconv/backend.h>
+#include <trieconv/timeline.h>
+
+extern const struct tc_backend tc_chrome_backend, tc_totals_backend, tc_folded_backend,
+    tc_tree_backend, tc_info_backend, tc_packed_backend, tc_perfetto_backend, tc_speedscope_backend,
+    tc_pprof_backend, tc_html_backend, tc_report_backend, tc_account_text_backend,
+    tc_account_csv_backend, tc_account_json_backend, tc_graph_backend, tc_graph_diff_backend,
+    tc_diff_text_backend, tc_diff_json_backend, tc_diff_folded_backend, tc_yaml_backend,
+    tc_raw_backend, tc_map_backend, tc_fdr_dump_backend;
+
+/* What they share. */
+
+static inline void tc_write_label(const struct tc_profile *profile, uint32_t function,
+                                  struct tc_output *out) {
+    const struct tc_function *named = tc_profile_function(profile, function);
+    tc_output_bytes(out, named->label, named->label_size);
+}
+
+static inline void tc_write_escaped(tc_escape_fn *escape, const char *text, struct tc_output *out) {
+    escape(out, text, strlen(text));
+}
+
+/* For a backend that does not keep threads apart. */
+static inline const struct tc_trie *tc_merged_trie(const struct tc_profile *profile) {
+    return tc_profile_stacks(profile, 0)->trie;
+}
+
+static inline uint64_t tc_at_resolution(const struct tc_profile *profile, uint64_t ns) {
+    return profile->options.resolution == TC_RESOLUTION_US ? ns - ns % 1000 : ns;
+}
+
+/* How many of `count` rows the options want. */
+static inline size_t tc_top_count(const struct tc_profile *profile, size_t count) {
+    const uint64_t top = tc_profile_options(profile)->top;
+    return top == 0 ? count : tc_min(top, count);
+}
+
+/* Whether the stacks, which are in order of pid, are of more than one process. */
+static inline bool tc_has_several_processes(const struct tc_profile *profile) {
+    const struct tc_thread *first = tc_profile_stacks(profile, 0)->thread;
+    const size_t count = tc_profile_stacks_count(profile);
+    return first != NULL && first->pid != tc_profile_stacks(profile, count - 1)->thread->pid;
+}
+
+#endif

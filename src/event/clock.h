@@ -1,0 +1,45 @@
+/* From one log's ticks to nanoseconds on the trace's time axis. */
+#ifndef TC_EVENT_CLOCK_H
+#define TC_EVENT_CLOCK_H
+
+#include "base/common.h"
+
+#define TC_NS_PER_SECOND UINT64_C(1000000000)
+
+enum tc_clock_source {
+    TC_CLOCK_UNKNOWN, /* no frequency: a tick stands for a nanosecond */
+    TC_CLOCK_REAL_TIME,
+    TC_CLOCK_HEADER,
+    TC_CLOCK_MEASURED,
+    TC_CLOCK_GIVEN,
+};
+
+struct tc_clock {
+    enum tc_clock_source source;
+    uint64_t hz;
+    uint64_t origin_ticks, origin_ns; /* the log's earliest event */
+    uint64_t origin_unix_ns;          /* 0 if unknown */
+    uint64_t last_ticks;              /* the latest that converts without overflow */
+    uint64_t whole, fraction;         /* nanoseconds a tick, in 64.64 fixed point */
+};
+
+/* A step of this size (minutes) that the next event takes back is damage, not time. */
+#define TC_WILD_TICKS (UINT64_C(1) << 40)
+
+/* Each frequency is 0 if there is none. The origin is put at 0 ns. */
+struct tc_clock tc_clock_choose(uint64_t header_hz, uint64_t measured_hz, uint64_t given_hz,
+                                uint64_t origin_ticks);
+/* Tells the clock the real time of one tick. */
+void tc_clock_synchronize(struct tc_clock *clock, uint64_t ticks, uint64_t unix_ns);
+/* Moves the origin to its distance from the earliest event of all logs. False if that is too far.
+ */
+bool tc_clock_align(struct tc_clock *clock, const struct tc_clock *earliest, bool by_real_time);
+
+/* Monotone and within 1 ns of exact, from `origin_ticks` to `last_ticks`. */
+TC_INLINE uint64_t tc_clock_ns(const struct tc_clock *clock, uint64_t ticks) {
+    const uint64_t elapsed = ticks - clock->origin_ticks;
+    return clock->origin_ns + elapsed * clock->whole +
+           (uint64_t)((tc_uint128)elapsed * clock->fraction >> 64);
+}
+
+#endif

@@ -1,0 +1,122 @@
+#include "event/cursor.h"
+
+#include "event/reader.h"
+
+#include <inttypes.h>
+
+void tc_cursor_deinit(struct tc_cursor *cursor) {
+    tc_window_deinit(&cursor->window);
+    free(cursor->held.items);
+    if (cursor->state != NULL)
+        cursor->destroy_state(cursor->state);
+}
+
+void tc_cursor_start(struct tc_cursor *cursor, const struct tc_log *log,
+                     const struct tc_log_thread *thread, size_t first_segment, size_t end_segment) {
+    cursor->log = log;
+    cursor->thread = thread;
+    cursor->next_segment = first_segment;
+    cursor->end_segment = end_segment;
+
+    cursor->repairs = (struct tc_repairs){0};
+    cursor->at_gap = false;
+    cursor->wanted = (struct tc_time_window){0, UINT64_MAX};
+    cursor->held.count = 0;
+    tc_window_seek(&cursor->window, log->source, 0, 0);
+}
+
+static bool has_ended(const struct tc_cursor *cursor) {
+    return cursor->next_segment == cursor->end_segment && cursor->held.count == 0 &&
+           !cursor->at_gap && tc_window_remaining(&cursor->window) == 0;
+}
+
+static void enter(struct tc_cursor *cursor, struct tc_batch *batch) {
+    const struct tc_segment *segment = &cursor->thread->segments.items[cursor->next_segment];
+    tc_window_seek(&cursor->window, cursor->log->source, segment->offset, segment->size);
+
+    batch->segment_start = batch->count;
+    cursor->next_segment++;
+    cursor->ticks = 0;
+    cursor->cpu = 0;
+    cursor->at_gap = segment->gap != 0;
+}
+
+static enum tc_status decode(struct tc_cursor *cursor, struct tc_batch *batch,
+                             struct tc_error *err) {
+    const uint64_t before = tc_window_offset(&cursor->window);
+    const enum tc_status status = cursor->log->reader->decode(cursor, batch, err);
+    batch->bytes += tc_window_offset(&cursor->window) - before;
+    if (status == TC_LIMIT)
+        tc_error_prefix(err, "byte %" PRIu64, tc_window_offset(&cursor->window));
+    return status;
+}
+
+/* The index of the last event that has a time, or 0. */
+static size_t last_timed(const struct tc_batch *batch) {
+    size_t end = batch->count;
+    while (end > 1 && batch->events[end - 1].kind == TC_EVENT_ARGUMENT)
+        end--;
+    return end - 1;
+}
+
+/* Keeps the last event for the next batch, since its arguments may go on, and so that each of this
+ * batch has a known successor. An event's text cannot be kept. */
+static enum tc_status hold_last(struct tc_cursor *cursor, struct tc_batch *batch,
+                                struct tc_error *err) {
+    const size_t kept = last_timed(batch);
+    if (kept == 0 || tc_event_has_text(&batch->events[kept]))
+        return TC_OK;
+    for (size_t i = kept; i < batch->count; i++)
+        TC_TRY(TC_PUSH(&cursor->held, batch->events[i], err));
+    batch->count = kept;
+    batch->sequel = batch->events[kept];
+    batch->has_sequel = true;
+    return TC_OK;
+}
+
+static enum tc_status fill(struct tc_cursor *cursor, struct tc_batch *batch, size_t limit,
+                           struct tc_error *err) {
+    TC_TRY(tc_batch_clear(batch, limit, err));
+    for (; batch->count < cursor->held.count; batch->count++)
+        batch->events[batch->count] = cursor->held.items[batch->count];
+    cursor->held.count = 0;
+    while (batch->count < batch->limit && !cursor->at_gap) {
+        if (tc_window_remaining(&cursor->window) > 0)
+            TC_TRY(decode(cursor, batch, err));
+        else if (cursor->next_segment < cursor->end_segment)
+            enter(cursor, batch);
+        else
+            break;
+    }
+    batch->gap = cursor->at_gap && batch->count == 0;
+    cursor->at_gap &= !batch->gap;
+    if (batch->count == batch->limit && !has_ended(cursor))
+        TC_TRY(hold_last(cursor, batch, err));
+    tc_batch_seal(batch);
+    cursor->repairs.has_instants |= batch->has_instants;
+    batch->last = has_ended(cursor);
+    return TC_OK;
+}
+
+static enum tc_status find_sequel(const struct tc_cursor *cursor, struct tc_batch *batch,
+                                  struct tc_error *err) {
+    struct tc_cursor rest = {0};
+    struct tc_batch first = {0};
+    tc_cursor_start(&rest, cursor->log, cursor->thread, cursor->end_segment,
+                    cursor->thread->segments.count);
+    const enum tc_status status = fill(&rest, &first, TC_FIRST_EVENTS, err);
+    batch->has_sequel = status == TC_OK && first.count > 0;
+    if (batch->has_sequel)
+        batch->sequel = first.events[0];
+    tc_cursor_deinit(&rest);
+    tc_batch_deinit(&first);
+    return status;
+}
+
+enum tc_status tc_cursor_next(struct tc_cursor *cursor, struct tc_batch *batch, size_t limit,
+                              struct tc_error *err) {
+    TC_TRY(fill(cursor, batch, limit, err));
+    return batch->last && cursor->end_segment < cursor->thread->segments.count
+               ? find_sequel(cursor, batch, err)
+               : TC_OK;
+}

@@ -1,0 +1,42 @@
+/* Yields one thread's events in order, batch by batch. One range always splits into the same
+ * batches. All zero is ready to start, and one cursor serves any number of threads in turn. */
+#ifndef TC_EVENT_CURSOR_H
+#define TC_EVENT_CURSOR_H
+
+#include "base/bounds.h"
+#include "event/event.h"
+#include "event/log.h"
+#include "io/window.h"
+
+/* From `from` up to, but without, `to`. */
+struct tc_time_window {
+    uint64_t from, to;
+};
+
+struct tc_cursor {
+    const struct tc_log *log;
+    const struct tc_log_thread *thread;
+    size_t next_segment, end_segment;
+    struct tc_window window; /* over the current segment */
+    uint64_t ticks;          /* these two are the latest in the segment, for the reader */
+    uint16_t cpu;
+    bool at_gap;
+    struct tc_time_window
+        wanted;  /* in ticks: whole calls outside it may be left out. Set after start */
+    void *state; /* the reader's, for all its logs */
+    void (*destroy_state)(void *state);
+
+    struct tc_repairs repairs;       /* damage met since the start */
+    TC_VECTOR(struct tc_event) held; /* for the next batch */
+};
+
+void tc_cursor_deinit(struct tc_cursor *cursor);
+
+void tc_cursor_start(struct tc_cursor *cursor, const struct tc_log *log,
+                     const struct tc_log_thread *thread, size_t first_segment, size_t end_segment);
+
+/* Fills the batch with up to `limit` events. A gap comes as a batch of its own. */
+enum tc_status tc_cursor_next(struct tc_cursor *cursor, struct tc_batch *batch, size_t limit,
+                              struct tc_error *err);
+
+#endif

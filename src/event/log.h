@@ -1,0 +1,131 @@
+/* One input, indexed: for each thread, the segments of the file that hold its events, in order. */
+#ifndef TC_EVENT_LOG_H
+#define TC_EVENT_LOG_H
+
+#include "base/table.h"
+#include "base/vector.h"
+#include "event/clock.h"
+#include "event/repairs.h"
+#include "event/store.h"
+#include "event/xray_header.h"
+#include "io/input.h"
+
+/* A range of the input that decodes with no outside state. */
+struct tc_segment {
+    uint64_t offset;
+    uint32_t size;
+    /* Not 0 if a buffer or more was lost just before. While indexing it says only that this thread
+     * may be the loser: it is the least pause, in ticks, in which it could have written the loss.
+     */
+    uint32_t gap;
+};
+
+struct tc_thread_id {
+    uint32_t pid, tid;
+};
+
+static inline int tc_thread_id_compare(struct tc_thread_id a, struct tc_thread_id b) {
+    return a.pid != b.pid ? tc_compare(a.pid, b.pid) : tc_compare(a.tid, b.tid);
+}
+
+struct tc_log_thread {
+    struct tc_thread_id id;
+    TC_VECTOR(struct tc_segment) segments;
+    uint64_t lost_bytes_seen, latest_ticks_seen,
+        latest_offset; /* for the reader, while it indexes */
+    uint64_t bytes;    /* of all segments */
+    uint64_t first_ticks;
+    const char *name, *process_name; /* NULL or "" unless the log holds them */
+    uint64_t event_count;            /* 0 unless the index tells it */
+    uint32_t next_block;             /* for the reader, while it indexes */
+};
+
+/* The effort to replay a thread, as bytes of an FDR log. */
+static inline uint64_t tc_thread_work(const struct tc_log_thread *thread) {
+    return tc_max(thread->bytes, 8 * thread->event_count);
+}
+
+enum tc_naming {
+    TC_NAMED_BY_MAPS,
+    TC_NAMED_BY_STORE, /* an id is a name's number in the store */
+    TC_NAMED_BY_LOG,   /* `own_names` leads from an id to such a number */
+};
+
+#define TC_NO_CALLS_ADVICE                                                                         \
+    "no instrumented function ran. Build the code to be recorded with -finstrument-functions "     \
+    "(gcc, clang), -fxray-instrument -fxray-instruction-threshold=1 (clang) or -Z "                \
+    "instrument-xray=always (Rust)"
+
+/* Something that the recorder knows it left out. */
+struct tc_omission {
+    uint64_t count;
+    const char *text; /* says what, how many and why */
+};
+
+/* Where a function is that the recorder found no symbol for. */
+struct tc_function_address {
+    uint32_t id;
+    uint64_t address;     /* as in its file */
+    const char *build_id; /* of that file; NULL once the function is named */
+};
+
+struct tc_log {
+    const char *name; /* for messages */
+    const struct tc_reader *reader;
+    struct tc_input input;
+    const struct tc_input *source; /* what the segments are in: the input, or the store */
+    struct tc_store *store;
+    enum tc_naming naming;
+    struct tc_table own_names;
+    TC_VECTOR(struct tc_function_address) addresses;
+    TC_VECTOR(struct tc_omission) omissions;
+    struct tc_table texts; /* holds those of a packed log */
+    struct tc_arena strings;
+    uint64_t sync_ticks, sync_unix_ns; /* one moment on both clocks, if the log tells it */
+    uint64_t least_step; /* of a basic log: 1 if its clock ticks between any two records, or 0 */
+    bool is_no_trace;    /* other JSON, which is skipped */
+    bool has_totals;     /* in the store */
+    uint64_t granularity_ns; /* the least that its timelines show */
+    struct tc_xray_header header;
+    uint64_t measured_hz;                    /* 0 if the log gives no measure */
+    TC_VECTOR(struct tc_log_thread) threads; /* by pid and tid; each has an event */
+    struct tc_table thread_numbers;
+    size_t last_thread;        /* that was asked for */
+    struct tc_repairs repairs; /* those found by indexing */
+    /* The index is a guess from a few records. Decoding checks it, and fails where it is wrong. */
+    bool is_skimmed;
+    struct tc_clock clock;
+};
+
+/* `name` and `store` are borrowed. The log must not move. Close it even on failure. */
+enum tc_status tc_log_open(struct tc_log *log, const char *path, const char *name,
+                           struct tc_store *store, const struct tc_work *work, uint64_t given_hz,
+                           struct tc_error *err);
+/* Indexes a skimmed log in full. Any log's clock is as it was when just opened. */
+enum tc_status tc_log_index_fully(struct tc_log *log, const struct tc_work *work, uint64_t given_hz,
+                                  struct tc_error *err);
+/* Gives a log its header and its threads' stored events. */
+typedef enum tc_status tc_fill_log_fn(struct tc_log *log, const void *context,
+                                      struct tc_error *err);
+/* As tc_log_open, for a log that comes from no file. */
+enum tc_status tc_log_derive(struct tc_log *log, const char *name, struct tc_store *store,
+                             tc_fill_log_fn *fill, const void *context, struct tc_error *err);
+void tc_log_close(struct tc_log *log);
+/* Makes an empty log, `is_no_trace`, of one that failed to open. */
+void tc_log_set_aside(struct tc_log *log);
+
+/* For readers, while they index: finds or adds a thread, lent until the next call. */
+enum tc_status tc_log_thread(struct tc_log *log, struct tc_thread_id id,
+                             struct tc_log_thread **thread, struct tc_error *err);
+
+/* Drops all that indexing has found. */
+void tc_log_forget_index(struct tc_log *log);
+
+/* Puts the bytes in the store, as the thread's next segment. */
+enum tc_status tc_log_store_segment(struct tc_log *log, struct tc_log_thread *thread,
+                                    const void *bytes, size_t size, struct tc_error *err);
+/* The last symbol given for an id stands. */
+enum tc_status tc_log_name_function(struct tc_log *log, uint32_t id, const struct tc_symbol *symbol,
+                                    struct tc_error *err);
+
+#endif

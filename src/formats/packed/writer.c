@@ -1,0 +1,121 @@
+/* A trace as a packed log, from which every output is the same as from the trace. */
+#include "backend/writing.h"
+#include "formats/packed/packer.h"
+#include "trace/records.h"
+
+static enum tc_status add_clock(struct tc_packer *packer, const struct tc_trace *trace,
+                                struct tc_error *err) {
+    struct tc_xray_header header;
+    TC_TRY(tc_trace_common_header(trace, &header, err));
+    struct tc_packed_clock clock = {.hz = header.hz, .granularity_ns = trace->granularity_ns};
+    if (trace->origin_unix_ns != 0) {
+        clock.sync_ticks = trace->threads.items[0].log->clock.origin_ticks;
+        clock.sync_unix_ns = trace->threads.items[0].log->clock.origin_unix_ns;
+    }
+    return tc_packer_clock(packer, &clock, &header, err);
+}
+
+static enum tc_status add_functions(struct tc_packer *packer, const struct tc_profile *profile,
+                                    struct tc_error *err) {
+    const struct tc_functions *functions = &profile->functions;
+    for (size_t i = 0; i < functions->ids.count; i++) {
+        const struct tc_known_id *known = &functions->ids.items[i];
+        const struct tc_function *function = &functions->list.items[known->function->value];
+        const char *name = tc_id_symbol(profile->trace, known->id);
+        const struct tc_symbol symbol = {name != NULL ? name : "", known->detail, function->in_map,
+                                         function->location};
+        if (name != NULL || function->in_map)
+            TC_TRY(tc_packer_function(packer, known->id.id, &symbol, err));
+    }
+    return TC_OK;
+}
+
+/* What a recording says of itself. A trace whose records are written has at most one. */
+static enum tc_status add_recorders_facts(struct tc_packer *packer, const struct tc_log *log,
+                                          struct tc_error *err) {
+    for (size_t i = 0; i < log->addresses.count; i++)
+        if (log->addresses.items[i].build_id != NULL)
+            TC_TRY(tc_packer_address(packer, &log->addresses.items[i], err));
+    return tc_packer_omissions(packer, log->omissions.items, log->omissions.count, err);
+}
+
+struct packing {
+    struct tc_packer *packer;
+    struct tc_block_encoder *encoder;
+    struct tc_cursor cursor;
+    struct tc_batch batch;
+    struct tc_lane lane;
+    struct tc_progress progress;
+};
+
+static enum tc_status add_batch(struct tc_lane *lane, const struct tc_batch *batch,
+                                struct tc_error *err) {
+    TC_TRY(TC_RESERVE(&lane->events, batch->count, err));
+    struct tc_event *kept =
+        memcpy(lane->events.items + lane->events.count, batch->events, batch->count * sizeof *kept);
+    lane->events.count += batch->count;
+    for (size_t i = 0; batch->instants.count > 0 && i < batch->count; i++)
+        if (tc_event_has_text(&kept[i]))
+            TC_TRY(tc_lane_add_text(lane, &kept[i], batch->instants.items[tc_event_text(&kept[i])],
+                                    err));
+    return TC_OK;
+}
+
+static enum tc_status add_events(struct packing *self, const struct tc_track *thread,
+                                 struct tc_error *err) {
+    struct tc_batch *batch = &self->batch;
+    self->lane.thread = tc_record_thread_id(&thread->about);
+    self->lane.blocks_written = self->lane.flags = 0;
+    tc_cursor_start(&self->cursor, thread->log, thread->events, 0, thread->events->segments.count);
+    do {
+        if (tc_cursor_next(&self->cursor, batch, TC_BATCH_EVENTS, err) != TC_OK)
+            return tc_error_prefix(err, "%s", thread->log->name);
+        tc_progress_advance(&self->progress, batch->bytes);
+        TC_TRY(add_batch(&self->lane, batch, err));
+        if (batch->gap || batch->last || tc_lane_is_full(&self->lane))
+            TC_TRY(tc_packer_write_lane(self->packer, self->encoder, &self->lane, err));
+        if (batch->gap)
+            self->lane.flags = TC_PACKET_AFTER_GAP;
+    } while (!batch->last);
+    return TC_OK;
+}
+
+static enum tc_status pack(struct packing *self, const struct tc_profile *profile,
+                           struct tc_output *out, struct tc_error *err) {
+    const struct tc_trace *trace = profile->trace;
+    TC_TRY(tc_packer_create(out, &self->packer, err));
+    TC_TRY(tc_block_encoder_create(false, &self->encoder, err));
+    TC_TRY(add_clock(self->packer, trace, err));
+    TC_TRY(add_functions(self->packer, profile, err));
+    TC_TRY(add_recorders_facts(self->packer, &trace->logs.items[0], err));
+    for (size_t i = 0; i < trace->threads.count; i++) {
+        const struct tc_thread *thread = tc_trace_thread(trace, i);
+        TC_TRY(tc_packer_thread(self->packer, tc_record_thread_id(thread), thread->name,
+                                thread->process_name, err));
+    }
+    for (size_t i = 0; i < trace->threads.count; i++)
+        TC_TRY(add_events(self, &trace->threads.items[i], err));
+    return tc_packer_finish(self->packer, err);
+}
+
+static enum tc_status write_packed(const struct tc_profile *profile, struct tc_output *out,
+                                   struct tc_error *err) {
+    const struct tc_trace *trace = profile->trace;
+    struct packing packing = {
+        .progress = {.work = &trace->work, .stage = "packing", .total = trace->bytes}};
+    const enum tc_status status = pack(&packing, profile, out, err);
+    tc_progress_end(&packing.progress);
+    tc_lane_release(&packing.lane);
+    tc_batch_deinit(&packing.batch);
+    tc_cursor_deinit(&packing.cursor);
+    tc_block_encoder_destroy(packing.encoder);
+    tc_packer_destroy(packing.packer);
+    return status;
+}
+
+const struct tc_backend tc_packed_backend = {
+    .name = "packed",
+    .summary = "trieconv's own log: small, and needs no binary",
+    .traits = TC_WRITES_RECORDS | TC_WRITES_BINARY | TC_KEEPS_IDS | TC_WANTS_LOCATIONS,
+    .write = write_packed,
+};

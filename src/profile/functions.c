@@ -1,0 +1,181 @@
+#include "profile/functions.h"
+
+#include "program/demangle.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* The value of an id that is claimed and not yet added. */
+static const size_t unspelled = SIZE_MAX;
+
+void tc_functions_deinit(struct tc_functions *functions) {
+    tc_details_destroy(functions->details);
+    free(functions->list.items);
+    free(functions->ids.items);
+    tc_table_deinit(&functions->by_id);
+    free(functions->by_number);
+    tc_table_deinit(&functions->by_label);
+    tc_table_deinit(&functions->files);
+    tc_arena_deinit(&functions->strings);
+}
+
+void tc_spelled_id_deinit(struct tc_spelled_id *spelled) {
+    tc_output_destroy(spelled->name);
+    tc_output_destroy(spelled->label);
+}
+
+static struct tc_entry *find_id(const struct tc_functions *self, struct tc_qualified_id id) {
+    if (id.space != TC_SPACE_STORE)
+        return tc_table_find(&self->by_id, &id, sizeof id);
+    return self->by_number != NULL && self->by_number[id.id].key != NULL ? &self->by_number[id.id]
+                                                                         : NULL;
+}
+
+static enum tc_status intern_id(struct tc_functions *self, struct tc_qualified_id id,
+                                struct tc_entry **entry, struct tc_error *err) {
+    if (id.space != TC_SPACE_STORE)
+        return tc_table_intern(&self->by_id, &id, sizeof id, unspelled, entry, err);
+    if (self->by_number == NULL)
+        self->by_number = tc_allocate_table(self->trace->store.symbols.count + 1, sizeof **entry);
+    if (self->by_number == NULL)
+        return TC_FAIL_NOMEM(err);
+    *entry = &self->by_number[id.id];
+    if ((*entry)->key == NULL)
+        **entry = (struct tc_entry){"", unspelled};
+    return TC_OK;
+}
+
+enum tc_status tc_functions_claim(struct tc_functions *functions, struct tc_qualified_id id,
+                                  bool *is_first, struct tc_error *err) {
+    struct tc_entry *entry = find_id(functions, id);
+    *is_first = entry == NULL;
+    return *is_first ? intern_id(functions, id, &entry, err) : TC_OK;
+}
+
+enum tc_status tc_functions_spell(const struct tc_functions *functions, struct tc_qualified_id id,
+                                  struct tc_spelled_id *spelled, struct tc_error *err) {
+    spelled->key = id;
+    const char *detail = functions->with_details ? tc_id_detail(functions->trace, id) : NULL;
+    if (functions->details != NULL && tc_id_space_is_recording(functions->trace, id.space))
+        tc_details_resolve(functions->details, &id.id, &detail);
+    spelled->id = id;
+    if (spelled->name == NULL)
+        TC_TRY(tc_output_create_memory(&spelled->name, err));
+    if (spelled->label == NULL)
+        TC_TRY(tc_output_create_memory(&spelled->label, err));
+    struct tc_output *name = spelled->name;
+    tc_id_name(functions->trace, id, functions->style, name);
+    if (detail != NULL) {
+        tc_output_string(name, ": ");
+        tc_demangle(detail, functions->style, name);
+    }
+    TC_TRY(tc_output_check(name, err));
+    tc_output_truncate(spelled->label, 0);
+    functions->escape(spelled->label, name->begin, tc_output_buffered(name));
+    return tc_output_check(spelled->label, err);
+}
+
+/* The index of the function with that label, which is added if it is new. */
+static enum tc_status intern_label(struct tc_functions *self, struct tc_spelled_id *spelled,
+                                   size_t *index, struct tc_error *err) {
+    const uint32_t id = spelled->id.id;
+    const size_t label_size = tc_output_buffered(spelled->label);
+    if (self->keeps_ids)
+        tc_output_format(spelled->label, "%c%" PRIu32, '\0', id);
+    TC_TRY(tc_output_check(spelled->label, err));
+    size_t key_size;
+    const char *key = tc_output_text(spelled->label, &key_size);
+    struct tc_entry *entry;
+    TC_TRY(tc_table_intern(&self->by_label, key, key_size, self->list.count, &entry, err));
+    *index = entry->value;
+    const struct tc_function function = {.label = entry->key, .label_size = label_size, .id = id};
+    return *index == self->list.count ? TC_PUSH(&self->list, function, err) : TC_OK;
+}
+
+static enum tc_status name_function(struct tc_functions *self, const struct tc_spelled_id *spelled,
+                                    struct tc_function *function, struct tc_error *err) {
+    size_t size;
+    const char *name = tc_output_text(spelled->name, &size);
+    function->id = spelled->id.id;
+    function->named = tc_id_symbol(self->trace, spelled->id) != NULL;
+    function->name = strcmp(name, function->label) == 0 ? function->label
+                                                        : tc_arena_copy(&self->strings, name, size);
+    return function->name == NULL ? TC_FAIL_NOMEM(err)
+                                  : tc_call_filter_mark(self->filter, function, err);
+}
+
+enum tc_status tc_functions_add(struct tc_functions *functions, struct tc_spelled_id *spelled,
+                                struct tc_error *err) {
+    const struct tc_qualified_id id = spelled->id;
+    struct tc_entry *entry;
+    TC_TRY(intern_id(functions, spelled->key, &entry, err));
+    if (entry->value != unspelled)
+        return TC_OK;
+    size_t index;
+    TC_TRY(intern_label(functions, spelled, &index, err));
+    if (id.id <= functions->list.items[index].id)
+        TC_TRY(name_function(functions, spelled, &functions->list.items[index], err));
+    entry->value = index;
+    return TC_PUSH(&functions->ids,
+                   ((struct tc_known_id){id, tc_id_detail(functions->trace, id), entry}), err);
+}
+
+bool tc_functions_find(const struct tc_functions *functions, struct tc_qualified_id id,
+                       uint32_t *index) {
+    const struct tc_entry *entry = find_id(functions, id);
+    if (entry == NULL || entry->value == unspelled)
+        return false;
+    *index = (uint32_t)entry->value;
+    return true;
+}
+
+struct numbered_function {
+    struct tc_function function;
+    uint32_t old_index;
+};
+
+static int compare_labels(const void *first, const void *second) {
+    const struct tc_function *a = &((const struct numbered_function *)first)->function;
+    const struct tc_function *b = &((const struct numbered_function *)second)->function;
+    const int order = strcmp(a->label, b->label);
+    return order != 0 ? order : tc_compare(a->id, b->id);
+}
+
+/* Whether the logged ids tell the functions apart, and are the same on every run. */
+static bool has_one_numbering(const struct tc_functions *self) {
+    for (size_t i = 0; i < self->ids.count; i++) {
+        const uint32_t space = self->ids.items[i].id.space;
+        if (space == TC_SPACE_STORE || space != self->ids.items[0].id.space)
+            return false;
+    }
+    return true;
+}
+
+enum tc_status tc_functions_sort(struct tc_functions *functions, uint32_t **renumbered,
+                                 struct tc_error *err) {
+    const size_t count = functions->list.count;
+    struct numbered_function *sorted = calloc(count + 1, sizeof *sorted);
+    uint32_t *new_indexes = calloc(count + 1, sizeof *new_indexes);
+    if (sorted == NULL || new_indexes == NULL) {
+        free(sorted);
+        free(new_indexes);
+        return TC_FAIL_NOMEM(err);
+    }
+    for (uint32_t i = 0; i < count; i++)
+        sorted[i] = (struct numbered_function){functions->list.items[i], i};
+    qsort(sorted, count, sizeof *sorted, compare_labels);
+    const bool invents_ids = !has_one_numbering(functions);
+    for (uint32_t i = 0; i < count; i++) {
+        functions->list.items[i] = sorted[i].function;
+        if (invents_ids)
+            functions->list.items[i].id = i + 1;
+        new_indexes[sorted[i].old_index] = i;
+    }
+    for (size_t i = 0; i < functions->ids.count; i++) {
+        struct tc_entry *entry = functions->ids.items[i].function;
+        entry->value = new_indexes[entry->value];
+    }
+    free(sorted);
+    *renumbered = new_indexes;
+    return TC_OK;
+}

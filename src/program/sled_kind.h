@@ -1,0 +1,16 @@
+/* What a sled is for: the place in a function that XRay leaves for a call. */
+#ifndef TC_PROGRAM_SLED_KIND_H
+#define TC_PROGRAM_SLED_KIND_H
+
+/* Numbered as in the binary. */
+enum tc_sled_kind {
+    TC_SLED_ENTER,
+    TC_SLED_EXIT,
+    TC_SLED_TAIL_EXIT,
+    TC_SLED_ENTER_WITH_ARGUMENTS,
+    TC_SLED_CUSTOM_EVENT,
+    TC_SLED_TYPED_EVENT,
+    TC_SLED_KINDS
+};
+
+#endif

@@ -1,0 +1,142 @@
+/* What each log is and what it holds, for people. */
+#include "backend/writing.h"
+#include "event/reader.h"
+#include "profile/profile.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+enum { LISTED_THREADS = 20 };
+
+#define NEXT_LINE "\n             "
+
+/* The threads of one log, which are a range of the trace's. */
+struct contents {
+    size_t first_thread, thread_count;
+    uint64_t events, calls, end_ns;
+};
+
+static void write_format(const struct tc_log *log, struct tc_output *out) {
+    static const char *const compressions[] = {[TC_UNCOMPRESSED] = "",
+                                               [TC_GZIP] = " (from gzip)",
+                                               [TC_ZSTD] = " (from zstd)",
+                                               [TC_UTF16] = " (from UTF-16)"};
+    tc_output_format(out, "  format     %s", log->reader->name);
+    if (log->source == &log->input && log->reader != &tc_packed_reader && !tc_log_holds_sums(log))
+        tc_output_format(out, ", version %u, %s endian", log->header.version,
+                         log->header.big_endian ? "big" : "little");
+    tc_output_format(out, "\n  size       %s bytes%s\n", tc_count_text(log->input.size).text,
+                     compressions[log->input.compression]);
+}
+
+static void write_clock(const struct tc_clock *clock, struct tc_output *out) {
+    static const char *const sources[] = {[TC_CLOCK_HEADER] = "from the header",
+                                          [TC_CLOCK_MEASURED] = "measured",
+                                          [TC_CLOCK_GIVEN] = "as given"};
+    tc_output_string(out, "  clock      ");
+    if (clock->source == TC_CLOCK_UNKNOWN) {
+        tc_output_string(out, "unknown frequency; times are in ticks\n");
+    } else if (clock->source == TC_CLOCK_REAL_TIME) {
+        const time_t seconds = (time_t)(clock->origin_ticks / TC_NS_PER_SECOND);
+        struct tm calendar;
+        char date[TC_NUMBER_BYTES];
+        strftime(date, sizeof date, "%F %T", gmtime_r(&seconds, &calendar));
+        tc_output_format(out, "real time, from %s.%09" PRIu64 " UTC\n", date,
+                         clock->origin_ticks % TC_NS_PER_SECOND);
+    } else {
+        tc_output_format(out, "%s Hz, %s\n", tc_count_text(clock->hz).text, sources[clock->source]);
+    }
+}
+
+static void write_threads(const struct tc_profile *profile, const struct contents *contents,
+                          struct tc_output *out) {
+    const bool in_ticks = profile->trace->in_ticks;
+    tc_output_format(out, "  threads    %s", tc_count_text(contents->thread_count).text);
+    for (size_t i = 0; i < tc_min(contents->thread_count, LISTED_THREADS); i++) {
+        const struct tc_thread *thread =
+            tc_trace_thread(profile->trace, contents->first_thread + i);
+        const struct tc_thread_report *report = &profile->threads[contents->first_thread + i];
+        tc_output_format(
+            out, NEXT_LINE "pid %" PRIu32 " tid %" PRIu32 ": %s event%s over %s, from %s",
+            thread->pid, thread->tid, tc_count_text(report->events).text, tc_plural(report->events),
+            tc_duration_text(report->end_ns - report->start_ns, in_ticks).text,
+            tc_duration_text(report->start_ns, in_ticks).text);
+        tc_output_string(out, "; ");
+        tc_write_escaped(tc_escape_text, thread->name, out);
+    }
+    if (contents->thread_count > LISTED_THREADS)
+        tc_output_format(out, NEXT_LINE "and %s more",
+                         tc_count_text(contents->thread_count - LISTED_THREADS).text);
+    tc_output_string(out, "\n");
+}
+
+static void write_log(const struct tc_profile *profile, size_t index, size_t first_thread,
+                      struct tc_output *out) {
+    const struct tc_log *log = &profile->trace->logs.items[index];
+    struct contents contents = {first_thread, log->threads.count, .end_ns = log->clock.origin_ns};
+    for (size_t i = first_thread; i < first_thread + log->threads.count; i++) {
+        contents.events += profile->threads[i].events;
+        contents.calls += profile->threads[i].calls;
+        contents.end_ns = tc_max(contents.end_ns, profile->threads[i].end_ns);
+    }
+    tc_write_escaped(tc_escape_text, log->name, out);
+    tc_output_string(out, "\n");
+    write_format(log, out);
+    if (!log->reader->lacks_counts) {
+        write_clock(&log->clock, out);
+        tc_output_format(out, "  calls      %s\n", tc_count_text(contents.calls).text);
+    }
+    if (tc_log_holds_sums(log)) {
+        tc_output_format(out, "  threads    %s\n", tc_count_text(contents.thread_count).text);
+    } else {
+        tc_output_format(
+            out, "  events     %s\n  span       %s\n", tc_count_text(contents.events).text,
+            tc_duration_text(contents.end_ns - log->clock.origin_ns, profile->trace->in_ticks)
+                .text);
+        write_threads(profile, &contents, out);
+    }
+    tc_output_string(out, "  repairs    ");
+    if (tc_repairs_any(&profile->repairs[index], TC_REPAIR_TAIL_EXIT))
+        tc_repairs_describe(&profile->repairs[index], NEXT_LINE, out);
+    else
+        tc_output_string(out, "none");
+    tc_output_string(out, "\n\n");
+}
+
+static void write_names(const struct tc_profile *profile, struct tc_output *out) {
+    const struct tc_symbols *symbols = &profile->trace->symbols;
+    size_t named = 0;
+    for (size_t i = 0; i < profile->functions.ids.count; i++) {
+        const struct tc_qualified_id id = profile->functions.ids.items[i].id;
+        named += tc_id_symbol(profile->trace, id) != NULL && !tc_id_is_stripped(profile->trace, id);
+    }
+    tc_output_format(out, "functions    %s, %s of them named%s\nstacks       %s\n",
+                     tc_count_text(profile->functions.ids.count).text, tc_count_text(named).text,
+                     symbols->count == 0 && named < profile->functions.ids.count
+                         ? " (-m PROGRAM gives names)"
+                         : "",
+                     tc_count_text(tc_trie_node_count(tc_merged_trie(profile)) - 1).text);
+}
+
+static enum tc_status write_info(const struct tc_profile *profile, struct tc_output *out,
+                                 struct tc_error *err) {
+    const struct tc_trace *trace = profile->trace;
+    for (size_t i = 0, first_thread = 0; i < trace->logs.count; i++) {
+        if (!trace->logs.items[i].is_no_trace)
+            write_log(profile, i, first_thread, out);
+        first_thread += trace->logs.items[i].threads.count;
+    }
+    write_names(profile, out);
+    for (size_t i = profile->first_advice; i < profile->notices.count; i++) {
+        tc_output_string(out, "advice       ");
+        tc_write_escaped(tc_escape_text, profile->notices.items[i], out);
+        tc_output_string(out, "\n");
+    }
+    return tc_output_check(out, err);
+}
+
+const struct tc_backend tc_info_backend = {
+    .name = "info",
+    .summary = "format, clock, threads and repairs of each log",
+    .write = write_info,
+};

@@ -1,0 +1,28 @@
+#include "reports/json.h"
+
+#include <inttypes.h>
+
+#define LARGEST_EXACT_IN_JAVASCRIPT (UINT64_C(1) << 53)
+
+void tc_json_write_argument(uint64_t value, struct tc_output *out) {
+    const char *quote = value > LARGEST_EXACT_IN_JAVASCRIPT ? "\"" : "";
+    tc_output_format(out, "%s%" PRIu64 "%s", quote, value, quote);
+}
+
+void tc_json_write_statistic(const struct tc_row *row, enum tc_statistic statistic,
+                             const char *before, struct tc_output *out) {
+    static const char *const keys[] = {
+        [TC_STAT_COUNT] = "count",    [TC_STAT_MIN] = "min_ns",  [TC_STAT_MEDIAN] = "median_ns",
+        [TC_STAT_P90] = "p90_ns",     [TC_STAT_P99] = "p99_ns",  [TC_STAT_MAX] = "max_ns",
+        [TC_STAT_TOTAL] = "total_ns", [TC_STAT_SELF] = "self_ns"};
+    uint64_t value;
+    tc_output_format(out, "%s\"%s\":", before, keys[statistic]);
+    if (tc_row_value(row, statistic, &value))
+        tc_output_number(out, value);
+    else
+        tc_output_string(out, "null");
+}
+
+void tc_json_end_functions(const struct tc_profile *profile, struct tc_output *out) {
+    tc_output_string(out, profile->trace->in_ticks ? "\n],\"unit\":\"ticks\"}\n" : "\n]}\n");
+}
