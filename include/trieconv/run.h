@@ -14,6 +14,7 @@ struct tc_record_options {
     /* Called once, if the program has ended and recording goes on for that many processes. */
     void (*on_waiting)(void *context, uint64_t processes);
     void *context;
+    TC_ROOM_TO_GROW(24);
 };
 
 struct tc_record_result {
@@ -21,6 +22,7 @@ struct tc_record_result {
     char notice[1024];  /* why the log is empty or incomplete, or "" */
     bool is_empty;      /* the log has no events */
     bool stopped_early; /* the log ends before the program did, as when the disk is full */
+    TC_ROOM_TO_GROW(8);
 };
 
 /* Returns when the program and its recorded descendants have ended, or the program has and this

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <trieconv/error.h>
+#include <trieconv/source.h>
 
 struct tc_trace;
 
@@ -14,6 +14,7 @@ struct tc_map_file {
     uint32_t object;        /* 0 for the executable; 1 to 255 for -fxray-shared libraries */
     const char *path;       /* ELF, Mach-O or YAML; for a recording, `debug_path` alone will do */
     const char *debug_path; /* a stripped ELF file's debug file, or NULL */
+    TC_ROOM_TO_GROW(4);
 };
 
 /* Called often, from any thread but one at a time. `total` is 0 while unknown. A stage ends with a
@@ -30,6 +31,9 @@ struct tc_trace_options {
     unsigned jobs;         /* threads to work with; 0 for one per core. Never changes a result */
     tc_progress_fn *progress;
     void *progress_context;
+    const struct tc_source *sources; /* further logs, whose events you supply */
+    size_t source_count;
+    TC_ROOM_TO_GROW(16);
 };
 
 TC_API enum tc_status tc_trace_open(const struct tc_trace_options *options, struct tc_trace **trace,

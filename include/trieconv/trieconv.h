@@ -15,6 +15,7 @@
 #include <trieconv/output.h>
 #include <trieconv/profile.h>
 #include <trieconv/run.h>
+#include <trieconv/source.h>
 #include <trieconv/timeline.h>
 #include <trieconv/trace.h>
 #include <trieconv/trie.h>

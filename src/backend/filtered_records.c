@@ -1,7 +1,7 @@
 /* Filters are about calls, and some formats carry records; nor can those mix two logs' ids. So the
  * calls that are left become the balanced records of a new trace, at one tick a nanosecond, and the
  * backend writes that. */
-#include "event/stored_events.h"
+#include "event/feed.h"
 #include "profile/profile.h"
 #include "trace/records.h"
 
@@ -9,7 +9,7 @@
 
 struct deriving {
     const struct tc_profile *profile;
-    struct tc_event_writer writer;
+    struct tc_feed *feed;
     /* A function with a detail gets an id of its own, above those of the functions. */
     uint32_t last_id;
     struct tc_table detailed_ids;
@@ -37,7 +37,7 @@ static enum tc_status begin_call(struct deriving *self, const struct tc_chunk *c
                                0, &entry, err));
         if (entry->value == 0) {
             entry->value = ++self->last_id;
-            TC_TRY(name_id(self->writer.log, self->last_id, function, detail, err));
+            TC_TRY(name_id(self->feed->writer.log, self->last_id, function, detail, err));
         }
         *id = (uint32_t)entry->value;
     }
@@ -46,35 +46,27 @@ static enum tc_status begin_call(struct deriving *self, const struct tc_chunk *c
 
 static enum tc_status add_step(struct deriving *self, const struct tc_chunk *chunk,
                                const struct tc_step *step, struct tc_error *err) {
-    struct tc_event events[1 + TC_MAX_ARGUMENTS];
-    const bool is_instant = step->kind == TC_STEP_INSTANT;
-    uint32_t id = 0;
-    if (step->kind == TC_STEP_BEGIN)
-        TC_TRY(begin_call(self, chunk, step, &id, err));
-    else if (!is_instant && self->open_ids.count > 0)
-        id = self->open_ids.items[--self->open_ids.count];
-    uint8_t kind = step->argument_count > 0 ? TC_EVENT_ENTER_WITH_ARGUMENTS : TC_EVENT_ENTER;
-    if (step->kind != TC_STEP_BEGIN)
-        kind = is_instant ? TC_EVENT_INSTANT : TC_EVENT_EXIT;
-    if (kind == TC_EVENT_EXIT && step->partial)
-        kind = TC_EVENT_INFERRED_EXIT;
-    tc_event_store(events, self->profile->trace->origin_unix_ns + tc_step_time_ns(step), id, 0,
-                   kind);
-    for (uint8_t i = 1; i <= step->argument_count; i++)
-        events[i] = (struct tc_event){.position = i,
-                                      .kind = TC_EVENT_ARGUMENT,
-                                      .function = id,
-                                      .value = chunk->arguments[step->extra + i - 1]};
-
-    return tc_event_writer_add(&self->writer, tc_record_thread_id(chunk->thread), events,
-                               1U + step->argument_count,
-                               is_instant ? &chunk->instants[step->extra] : NULL, err);
+    struct tc_feed *feed = self->feed;
+    const uint64_t ns = self->profile->trace->origin_unix_ns + tc_step_time_ns(step);
+    if (step->kind == TC_STEP_INSTANT)
+        return tc_event_writer_add(&feed->writer, feed->thread,
+                                   &(struct tc_event){.kind = TC_EVENT_INSTANT, .ticks = ns}, 1,
+                                   &chunk->instants[step->extra], err);
+    if (step->kind == TC_STEP_END)
+        return tc_feed_event(feed, step->partial ? TC_EVENT_INFERRED_EXIT : TC_EVENT_EXIT, ns,
+                             self->open_ids.items[--self->open_ids.count], NULL, 0, err);
+    uint32_t id;
+    TC_TRY(begin_call(self, chunk, step, &id, err));
+    return tc_feed_enter(feed, ns, id,
+                         step->argument_count > 0 ? &chunk->arguments[step->extra] : NULL,
+                         step->argument_count, err);
 }
 
 static enum tc_status visit(void *context, const struct tc_chunk *chunk, struct tc_error *err) {
     struct deriving *self = context;
     struct tc_log_thread *thread;
-    TC_TRY(tc_log_thread(self->writer.log, tc_record_thread_id(chunk->thread), &thread, err));
+    self->feed->thread = tc_record_thread_id(chunk->thread);
+    TC_TRY(tc_log_thread(self->feed->writer.log, self->feed->thread, &thread, err));
     thread->name = chunk->thread->name;
     thread->process_name = chunk->thread->process_name;
     for (size_t i = 0; i < chunk->step_count; i++)
@@ -92,15 +84,15 @@ static enum tc_status keep_omissions(struct tc_log *log, const struct tc_trace *
     return TC_OK;
 }
 
-static enum tc_status fill_log(struct tc_log *log, const void *context, struct tc_error *err) {
+static enum tc_status feed_calls(void *context, struct tc_feed *feed, struct tc_error *err) {
     const struct tc_profile *profile = context;
-    log->header = (struct tc_xray_header){.version = 3,
-                                          .constant_tsc = true,
-                                          .nonstop_tsc = true,
-                                          .has_all_exits = true,
-                                          .hz = profile->trace->in_ticks ? 0 : TC_NS_PER_SECOND};
+    struct tc_log *log = feed->writer.log;
+    log->naming = TC_NAMED_BY_MAPS; /* so that the functions keep their ids */
+    log->timer = (struct tc_timer){.hz = profile->trace->in_ticks ? 0 : TC_NS_PER_SECOND,
+                                   .is_constant = true,
+                                   .is_nonstop = true};
     log->granularity_ns = profile->trace->granularity_ns;
-    struct deriving deriving = {profile, .writer.log = log};
+    struct deriving deriving = {profile, .feed = feed};
     for (size_t i = 0; i < tc_profile_function_count(profile); i++) {
         const struct tc_function *function = tc_profile_function(profile, i);
         deriving.last_id = (uint32_t)tc_max(deriving.last_id, function->id);
@@ -108,10 +100,7 @@ static enum tc_status fill_log(struct tc_log *log, const void *context, struct t
     }
     TC_TRY(keep_omissions(log, profile->trace, err));
     TC_TRY(tc_output_create_memory(&deriving.key, err));
-    enum tc_status status = tc_timeline_visit(profile, visit, &deriving, err);
-    if (status == TC_OK)
-        status = tc_event_writer_flush(&deriving.writer, err);
-    tc_event_writer_deinit(&deriving.writer);
+    const enum tc_status status = tc_timeline_visit(profile, visit, &deriving, err);
     tc_table_deinit(&deriving.detailed_ids);
     tc_output_destroy(deriving.key);
     free(deriving.open_ids.items);
@@ -125,7 +114,14 @@ enum tc_status tc_profile_write_filtered_records(const struct tc_profile *profil
     options.strict = false; /* the logs have passed; a call that the window clips is no repair */
     struct tc_trace *trace = NULL;
     struct tc_profile *derived = NULL;
-    enum tc_status status = tc_trace_derive(profile->trace, fill_log, profile, &trace, err);
+    const struct tc_work *work = &profile->trace->work;
+    const struct tc_source calls = {"the filtered calls", feed_calls, .context = (void *)profile};
+    const struct tc_trace_options sources = {.sources = &calls,
+                                             .source_count = 1,
+                                             .jobs = work->jobs,
+                                             .progress = work->progress,
+                                             .progress_context = work->progress_context};
+    enum tc_status status = tc_trace_create(&sources, NULL, NULL, NULL, &trace, err);
     if (status == TC_OK)
         status = tc_profile_create(trace, profile->backend, &options, &derived, err);
     if (status == TC_OK)

@@ -96,11 +96,11 @@ static bool is_empty(const struct tc_log *log) {
 }
 
 static bool is_empty_xray_log(const struct tc_log *log) {
-    return is_empty(log) && log->reader != &tc_json_reader && !tc_log_is_recording(log);
+    return is_empty(log) && !log->reader->stands_alone && !log->is_recording;
 }
 
 static bool is_empty_recording(const struct tc_log *log) {
-    return is_empty(log) && tc_log_is_recording(log) && log->omissions.count == 0;
+    return is_empty(log) && log->is_recording && log->omissions.count == 0;
 }
 
 static bool has_stripped_functions(const struct tc_log *log) {
@@ -180,7 +180,7 @@ static enum tc_status review_logs(struct review *self, struct tc_error *err) {
     if (measured != NULL)
         tc_output_format(self->text, "using the measured frequency, %s Hz; the header says %s Hz",
                          tc_count_text(measured->clock.hz).text,
-                         tc_count_text(measured->header.hz).text);
+                         tc_count_text(measured->timer.hz).text);
     TC_TRY(post(self, err));
     if ((self->profile->backend->traits & TC_DROPS_INSTANTS) != 0 && has_instants(self->profile))
         tc_output_format(self->text, "the %s format has no place for the custom and typed events",

@@ -1,4 +1,4 @@
-/* The built-in backends. A new one is a file, a name here and a row in backends.c. */
+/* What the built-in backends share. */
 #ifndef TC_BACKEND_WRITING_H
 #define TC_BACKEND_WRITING_H
 
@@ -8,15 +8,6 @@
 
 #include <trieconv/backend.h>
 #include <trieconv/timeline.h>
-
-extern const struct tc_backend tc_chrome_backend, tc_totals_backend, tc_folded_backend,
-    tc_tree_backend, tc_info_backend, tc_packed_backend, tc_perfetto_backend, tc_speedscope_backend,
-    tc_pprof_backend, tc_html_backend, tc_report_backend, tc_account_text_backend,
-    tc_account_csv_backend, tc_account_json_backend, tc_graph_backend, tc_graph_diff_backend,
-    tc_diff_text_backend, tc_diff_json_backend, tc_diff_folded_backend, tc_yaml_backend,
-    tc_raw_backend, tc_map_backend, tc_fdr_dump_backend;
-
-/* What they share. */
 
 static inline void tc_write_label(const struct tc_profile *profile, uint32_t function,
                                   struct tc_output *out) {

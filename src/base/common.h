@@ -24,6 +24,13 @@
 
 void tc_error_from_errno(struct tc_error *err, const char *format, ...) TC_PRINTF(2);
 
+/* Refuses a caller's struct that has anything in its TC_ROOM_TO_GROW. */
+#define TC_CHECK_ROOM(filled, what, err)                                                           \
+    tc_check_room((filled)->reserved, TC_COUNT((filled)->reserved), (what), (err))
+
+enum tc_status tc_check_room(const uint64_t *room, size_t words, const char *what,
+                             struct tc_error *err);
+
 #define TC_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define TC_LIKELY(condition) __builtin_expect((condition), 1)
 #define TC_UNLIKELY(condition) __builtin_expect((condition), 0)

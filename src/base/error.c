@@ -41,3 +41,14 @@ void tc_error_from_errno(struct tc_error *err, const char *format, ...) {
     va_end(arguments);
     err->code = TC_IO;
 }
+
+enum tc_status tc_check_room(const uint64_t *room, size_t words, const char *what,
+                             struct tc_error *err) {
+    for (size_t i = 0; i < words; i++)
+        if (room[i] != 0)
+            return TC_FAIL(err, TC_INVALID,
+                           "struct %s was not zeroed, or has a field that trieconv " TC_VERSION
+                           " does not know",
+                           what);
+    return TC_OK;
+}

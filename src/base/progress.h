@@ -12,7 +12,6 @@ struct tc_work {
     unsigned jobs;
     tc_progress_fn *progress; /* or NULL */
     void *progress_context;
-    bool may_skim; /* an index may guess, since all events will be read anyway */
 };
 
 struct tc_progress {

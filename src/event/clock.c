@@ -23,8 +23,8 @@ static struct tc_clock clock_at(enum tc_clock_source source, uint64_t hz, uint64
     return clock;
 }
 
-struct tc_clock tc_clock_choose(uint64_t header_hz, uint64_t measured_hz, uint64_t given_hz,
-                                uint64_t origin_ticks) {
+static struct tc_clock choose_frequency(uint64_t header_hz, uint64_t measured_hz, uint64_t given_hz,
+                                        uint64_t origin_ticks) {
     if (header_hz == TC_NS_PER_SECOND && origin_ticks >= EARLIEST_REAL_TIME_NS)
         return clock_at(TC_CLOCK_REAL_TIME, header_hz, origin_ticks);
     if (given_hz != 0)
@@ -37,11 +37,17 @@ struct tc_clock tc_clock_choose(uint64_t header_hz, uint64_t measured_hz, uint64
     return clock_at(TC_CLOCK_UNKNOWN, TC_NS_PER_SECOND, origin_ticks);
 }
 
-void tc_clock_synchronize(struct tc_clock *clock, uint64_t ticks, uint64_t unix_ns) {
-    const uint64_t apart = tc_max(ticks, clock->origin_ticks) - tc_min(ticks, clock->origin_ticks);
-    const uint64_t ns = (uint64_t)((tc_uint128)apart * TC_NS_PER_SECOND / clock->hz);
-    if (clock->source != TC_CLOCK_UNKNOWN)
-        clock->origin_unix_ns = ticks < clock->origin_ticks ? unix_ns + ns : unix_ns - ns;
+struct tc_clock tc_clock_choose(const struct tc_timer *timer, uint64_t given_hz,
+                                uint64_t origin_ticks) {
+    struct tc_clock clock = choose_frequency(timer->hz, timer->measured_hz, given_hz, origin_ticks);
+    if (timer->sync_unix_ns == 0 || clock.source == TC_CLOCK_UNKNOWN)
+        return clock;
+    const uint64_t ticks = timer->sync_ticks;
+    const uint64_t apart = tc_max(ticks, origin_ticks) - tc_min(ticks, origin_ticks);
+    const uint64_t ns = (uint64_t)((tc_uint128)apart * TC_NS_PER_SECOND / clock.hz);
+    clock.origin_unix_ns =
+        ticks < origin_ticks ? timer->sync_unix_ns + ns : timer->sync_unix_ns - ns;
+    return clock;
 }
 
 bool tc_clock_align(struct tc_clock *clock, const struct tc_clock *earliest, bool by_real_time) {

@@ -6,6 +6,13 @@
 
 #define TC_NS_PER_SECOND UINT64_C(1000000000)
 
+/* What a log says of the counter that its times come from. Each number is 0 if unknown. */
+struct tc_timer {
+    uint64_t hz, measured_hz;          /* as stated, and as the log's own wall times show */
+    uint64_t sync_ticks, sync_unix_ns; /* one moment on both clocks */
+    bool is_constant, is_nonstop;      /* its rate; its running while the processor sleeps */
+};
+
 enum tc_clock_source {
     TC_CLOCK_UNKNOWN, /* no frequency: a tick stands for a nanosecond */
     TC_CLOCK_REAL_TIME,
@@ -26,11 +33,9 @@ struct tc_clock {
 /* A step of this size (minutes) that the next event takes back is damage, not time. */
 #define TC_WILD_TICKS (UINT64_C(1) << 40)
 
-/* Each frequency is 0 if there is none. The origin is put at 0 ns. */
-struct tc_clock tc_clock_choose(uint64_t header_hz, uint64_t measured_hz, uint64_t given_hz,
+/* `given_hz` is the user's, or 0. The origin is put at 0 ns. */
+struct tc_clock tc_clock_choose(const struct tc_timer *timer, uint64_t given_hz,
                                 uint64_t origin_ticks);
-/* Tells the clock the real time of one tick. */
-void tc_clock_synchronize(struct tc_clock *clock, uint64_t ticks, uint64_t unix_ns);
 /* Moves the origin to its distance from the earliest event of all logs. False if that is too far.
  */
 bool tc_clock_align(struct tc_clock *clock, const struct tc_clock *earliest, bool by_real_time);

@@ -7,7 +7,6 @@
 #include "event/clock.h"
 #include "event/repairs.h"
 #include "event/store.h"
-#include "event/xray_header.h"
 #include "io/input.h"
 
 /* A range of the input that decodes with no outside state. */
@@ -69,6 +68,25 @@ struct tc_function_address {
     const char *build_id; /* of that file; NULL once the function is named */
 };
 
+/* How an XRay log is laid out. The formats that carry records pass its version and mode on. */
+struct tc_xray_header {
+    enum { TC_NO_XRAY_HEADER, TC_QUOTED_XRAY_HEADER, TC_OWN_XRAY_HEADER } presence;
+    bool big_endian;
+    uint16_t version, mode;
+    uint64_t buffer_bytes; /* FDR only */
+};
+
+/* What a file of records says before them. */
+struct tc_records_header {
+    struct tc_timer timer;
+    uint16_t xray_version, xray_mode;
+    bool has_all_exits;
+    uint64_t granularity_ns; /* timelines leave out shorter calls; totals count them */
+};
+
+/* The version to state for records that come from no XRay log. */
+enum { TC_NEUTRAL_XRAY_VERSION = 3 };
+
 struct tc_log {
     const char *name; /* for messages */
     const struct tc_reader *reader;
@@ -79,40 +97,25 @@ struct tc_log {
     struct tc_table own_names;
     TC_VECTOR(struct tc_function_address) addresses;
     TC_VECTOR(struct tc_omission) omissions;
-    struct tc_table texts; /* holds those of a packed log */
+    struct tc_table texts; /* one copy of each that the log keeps */
     struct tc_arena strings;
-    uint64_t sync_ticks, sync_unix_ns; /* one moment on both clocks, if the log tells it */
+    struct tc_timer timer;
+    bool has_all_exits;  /* unlike XRay's events, these skip no frame, so no exit is inferred */
+    bool is_recording;   /* also packed: it names its own functions, and calls may have details */
     uint64_t least_step; /* of a basic log: 1 if its clock ticks between any two records, or 0 */
     bool is_no_trace;    /* other JSON, which is skipped */
     bool has_totals;     /* in the store */
     uint64_t granularity_ns; /* the least that its timelines show */
     struct tc_xray_header header;
-    uint64_t measured_hz;                    /* 0 if the log gives no measure */
     TC_VECTOR(struct tc_log_thread) threads; /* by pid and tid; each has an event */
     struct tc_table thread_numbers;
     size_t last_thread;        /* that was asked for */
     struct tc_repairs repairs; /* those found by indexing */
-    /* The index is a guess from a few records. Decoding checks it, and fails where it is wrong. */
-    bool is_skimmed;
+    bool is_sampled;           /* the index is a guess, which decoding checks */
     struct tc_clock clock;
 };
 
-/* `name` and `store` are borrowed. The log must not move. Close it even on failure. */
-enum tc_status tc_log_open(struct tc_log *log, const char *path, const char *name,
-                           struct tc_store *store, const struct tc_work *work, uint64_t given_hz,
-                           struct tc_error *err);
-/* Indexes a skimmed log in full. Any log's clock is as it was when just opened. */
-enum tc_status tc_log_index_fully(struct tc_log *log, const struct tc_work *work, uint64_t given_hz,
-                                  struct tc_error *err);
-/* Gives a log its header and its threads' stored events. */
-typedef enum tc_status tc_fill_log_fn(struct tc_log *log, const void *context,
-                                      struct tc_error *err);
-/* As tc_log_open, for a log that comes from no file. */
-enum tc_status tc_log_derive(struct tc_log *log, const char *name, struct tc_store *store,
-                             tc_fill_log_fn *fill, const void *context, struct tc_error *err);
 void tc_log_close(struct tc_log *log);
-/* Makes an empty log, `is_no_trace`, of one that failed to open. */
-void tc_log_set_aside(struct tc_log *log);
 
 /* For readers, while they index: finds or adds a thread, lent until the next call. */
 enum tc_status tc_log_thread(struct tc_log *log, struct tc_thread_id id,

@@ -1,22 +1,35 @@
-/* A reader is an input format. A new one is a constant of this type and a row in reader.c. */
+/* A reader is an input format: a constant of this type, and a row in src/registry.c. It reports
+ * what its log says, and leaves the pairing of entries with exits to the replay. */
 #ifndef TC_EVENT_READER_H
 #define TC_EVENT_READER_H
 
 #include "event/cursor.h"
 
+/* An index was a guess, and the log shows that it is wrong. Whoever asked for the guess indexes the
+ * log in full and starts over, so no public function returns this. */
+#define TC_WRONG_GUESS ((enum tc_status)127)
+
+typedef enum tc_status tc_index_fn(struct tc_log *log, const struct tc_work *work,
+                                   struct tc_error *err);
+
 struct tc_reader {
     const char *name;
     /* Formats are told by content. `head` is as for tc_accept_fn. */
     bool (*recognizes)(const uint8_t *head, size_t size);
-    /* Sets the log's header, and gives each thread its segments in order of time. */
-    enum tc_status (*index)(struct tc_log *log, const struct tc_work *work, struct tc_error *err);
+    /* Sets the log's timer, and gives each thread its segments in order of time. */
+    tc_index_fn *index;
+    /* Optional: guesses the same from a few records. While the log `is_sampled`, `decode` checks
+     * the guess. Either may fail with TC_WRONG_GUESS. */
+    tc_index_fn *sample;
     /* Adds events from the cursor's window until the batch is full or the window needs to slide.
      * Every call gets somewhere. NULL for a format of sums: see sums.h. */
     enum tc_status (*decode)(struct tc_cursor *cursor, struct tc_batch *batch,
                              struct tc_error *err);
-    bool indexes_times; /* `index` sets each thread's first time, and its gaps are certain */
-    bool stands_alone;  /* its pids are its own, and without real time it starts at 0 */
-    bool lacks_counts;  /* it has times alone */
+    bool indexes_times;     /* `index` sets each thread's first time, and its gaps are certain */
+    bool stands_alone;      /* its pids are its own, and without real time it starts at 0 */
+    bool lacks_counts;      /* it has times alone */
+    bool has_outlines;      /* `decode` leaves out whole calls outside the cursor's `wanted` */
+    bool truncates_objects; /* an id keeps only four bits of its shared object's number */
 };
 
 #define TC_BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -33,18 +46,5 @@ static inline size_t tc_mark_size(const void *bytes, size_t size) {
 static inline bool tc_log_holds_sums(const struct tc_log *log) {
     return log->reader->decode == NULL;
 }
-
-extern const struct tc_reader tc_basic_reader, tc_fdr_reader, tc_packed_reader, tc_profiling_reader,
-    tc_yaml_reader, tc_json_reader, tc_folded_reader;
-
-/* Whether it is a packed log whose events were balanced when it was written, as those of
- * `trieconv record` are. Such a log names its own functions. */
-static inline bool tc_log_is_recording(const struct tc_log *log) {
-    return log->reader == &tc_packed_reader && log->header.has_all_exits;
-}
-
-/* On failure, says what the input seems to be instead. */
-enum tc_status tc_reader_choose(const uint8_t *head, size_t size, const struct tc_reader **reader,
-                                struct tc_error *err);
 
 #endif

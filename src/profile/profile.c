@@ -170,19 +170,28 @@ enum tc_status tc_profile_create(const struct tc_trace *trace, const struct tc_b
     return status;
 }
 
-/* The survey decodes every event, and so checks a skimmed index, unless it leaves threads out. */
-enum tc_status tc_profile_open(const struct tc_trace_options *sources,
-                               const struct tc_backend *backend, const struct tc_options *options,
-                               struct tc_profile **profile, struct tc_error *err) {
+struct request {
+    const struct tc_backend *backend;
+    const struct tc_options *options;
+    struct tc_profile **profile;
+};
+static enum tc_status first_query(void *context, const struct tc_trace *trace,
+                                  struct tc_error *err) {
+    const struct request *request = context;
+    return tc_profile_create(trace, request->backend, request->options, request->profile, err);
+}
+
+enum tc_status tc_profile_open_with(const struct tc_trace_options *sources,
+                                    const struct tc_reader *const *readers,
+                                    const struct tc_backend *backend,
+                                    const struct tc_options *options, struct tc_profile **profile,
+                                    struct tc_error *err) {
     const bool takes_all = options == NULL || options->filter.threads.count == 0;
+    struct request request = {backend, options, profile};
     struct tc_trace *trace;
-    TC_TRY((takes_all ? tc_trace_skim : tc_trace_open)(sources, &trace, err));
-    enum tc_status status = tc_profile_create(trace, backend, options, profile, err);
-    if (status != TC_OK && status != TC_NOMEM && status != TC_IO && tc_trace_is_skimmed(trace)) {
-        status = tc_trace_index_fully(trace, err);
-        if (status == TC_OK)
-            status = tc_profile_create(trace, backend, options, profile, err);
-    }
+    TC_TRY(
+        tc_trace_create(sources, readers, takes_all ? first_query : NULL, &request, &trace, err));
+    const enum tc_status status = takes_all ? TC_OK : first_query(&request, trace, err);
     if (status == TC_OK)
         (*profile)->own_trace = trace;
     else
@@ -252,12 +261,12 @@ enum tc_status tc_profile_totals(const struct tc_profile *profile, struct tc_tot
 
 struct tc_clock tc_profile_clock(const struct tc_profile *profile, const struct tc_log *log) {
     return (profile->backend->traits & TC_WANTS_TICKS) != 0
-               ? tc_clock_choose(0, 0, 0, log->clock.origin_ticks)
+               ? tc_clock_choose(&(struct tc_timer){0}, 0, log->clock.origin_ticks)
                : log->clock;
 }
 
 struct tc_details *tc_profile_details(const struct tc_profile *profile, const struct tc_log *log) {
-    return tc_log_is_recording(log) ? profile->functions.details : NULL;
+    return log->is_recording ? profile->functions.details : NULL;
 }
 
 struct tc_time_window tc_profile_window(const struct tc_profile *profile,

@@ -75,6 +75,11 @@ struct tc_clock tc_profile_clock(const struct tc_profile *profile, const struct 
 
 struct tc_time_window tc_profile_window(const struct tc_profile *profile, const struct tc_log *log);
 
+enum tc_status tc_profile_open_with(const struct tc_trace_options *sources,
+                                    const struct tc_reader *const *readers,
+                                    const struct tc_backend *backend,
+                                    const struct tc_options *options, struct tc_profile **profile,
+                                    struct tc_error *err);
 /* The first pass: replays every thread into its stacks. */
 enum tc_status tc_profile_survey(struct tc_profile *profile, struct tc_error *err);
 /* Raises the options' granularity until the output fits their `max_bytes`. */

@@ -24,13 +24,15 @@ struct tc_calibration tc_calibration_start(void) {
     return (struct tc_calibration){take_moment(CLOCK_MONOTONIC), take_moment(CLOCK_REALTIME)};
 }
 
-struct tc_packed_clock tc_calibration_read(const struct tc_calibration *calibration) {
+struct tc_timer tc_calibration_read(const struct tc_calibration *calibration) {
     const struct tc_moment start = calibration->steady;
     while (tc_now_ns(CLOCK_MONOTONIC) - start.ns < LEAST_SPAN_NS)
         nanosleep(&(struct timespec){.tv_nsec = LEAST_SPAN_NS / 4}, NULL);
     const struct tc_moment now = take_moment(CLOCK_MONOTONIC);
-    return (struct tc_packed_clock){
+    return (struct tc_timer){
         .hz = (uint64_t)((tc_uint128)(now.ticks - start.ticks) * 1000000000 / (now.ns - start.ns)),
         .sync_ticks = calibration->wall.ticks,
-        .sync_unix_ns = calibration->wall.ns};
+        .sync_unix_ns = calibration->wall.ns,
+        .is_constant = true,
+        .is_nonstop = true};
 }

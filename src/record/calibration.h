@@ -2,7 +2,7 @@
 #ifndef TC_RECORD_CALIBRATION_H
 #define TC_RECORD_CALIBRATION_H
 
-#include "formats/packed/packer.h"
+#include "event/clock.h"
 
 struct tc_moment {
     uint64_t ticks, ns;
@@ -14,6 +14,6 @@ struct tc_calibration {
 
 struct tc_calibration tc_calibration_start(void);
 /* The longer since the start, the more exact. Waits if that is less than a millisecond. */
-struct tc_packed_clock tc_calibration_read(const struct tc_calibration *calibration);
+struct tc_timer tc_calibration_read(const struct tc_calibration *calibration);
 
 #endif

@@ -91,11 +91,14 @@ static enum tc_status answer_questions(struct tc_collector *self, struct tc_erro
 
 static enum tc_status pack_facts(struct tc_collector *self, struct tc_error *err) {
     const struct tc_shared *shared = self->segments.shared;
-    struct tc_packed_clock clock = tc_calibration_read(&self->calibration);
-    clock.granularity_ns =
-        self->granularity_ns != 0 ? self->granularity_ns : shared->granularity_ns;
-    self->hz = clock.hz;
-    TC_TRY(tc_packer_clock(self->crew.packer, &clock, NULL, err));
+    const struct tc_records_header header = {.timer = tc_calibration_read(&self->calibration),
+                                             .xray_version = TC_NEUTRAL_XRAY_VERSION,
+                                             .has_all_exits = true,
+                                             .granularity_ns = self->granularity_ns != 0
+                                                                   ? self->granularity_ns
+                                                                   : shared->granularity_ns};
+    self->hz = header.timer.hz;
+    TC_TRY(tc_packer_clock(self->crew.packer, &header, err));
     if (!tc_omissions_update(&self->omissions, shared))
         return TC_OK;
     return tc_packer_omissions(self->crew.packer, self->omissions.items, self->omissions.count,

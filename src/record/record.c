@@ -131,6 +131,7 @@ static enum tc_status find_recorder(const char *library, char path[PATH_MAX],
 
 enum tc_status tc_record(const struct tc_record_options *options, struct tc_output *out,
                          struct tc_record_result *result, struct tc_error *err) {
+    TC_TRY(TC_CHECK_ROOM(options, "tc_record_options", err));
     if (options->argv == NULL || options->argv[0] == NULL)
         return TC_FAIL(err, TC_INVALID, "no program to record");
     char path[PATH_MAX];

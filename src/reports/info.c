@@ -22,7 +22,7 @@ static void write_format(const struct tc_log *log, struct tc_output *out) {
                                                [TC_ZSTD] = " (from zstd)",
                                                [TC_UTF16] = " (from UTF-16)"};
     tc_output_format(out, "  format     %s", log->reader->name);
-    if (log->source == &log->input && log->reader != &tc_packed_reader && !tc_log_holds_sums(log))
+    if (log->header.presence == TC_OWN_XRAY_HEADER)
         tc_output_format(out, ", version %u, %s endian", log->header.version,
                          log->header.big_endian ? "big" : "little");
     tc_output_format(out, "\n  size       %s bytes%s\n", tc_count_text(log->input.size).text,

@@ -1,4 +1,5 @@
-#include "trace/log_list.h"
+/* The logs that a list of paths and sources stands for. */
+#include "trace/trace.h"
 
 #include "base/pool.h"
 
@@ -16,7 +17,7 @@ struct listed_log {
 struct listing {
     struct tc_trace *trace;
     TC_VECTOR(struct listed_log) logs;
-    struct tc_work each; /* how one log is opened */
+    struct tc_opening each; /* how one log is opened */
     struct tc_progress progress;
 };
 
@@ -86,8 +87,8 @@ static enum tc_status open_logs(struct tc_pool *pool, void *context, struct tc_e
     for (size_t i; tc_pool_draw(pool, self->logs.count, &i);) {
         const struct listed_log *listed = &self->logs.items[i];
         struct tc_log *log = &trace->logs.items[i];
-        const enum tc_status status = tc_log_open(log, listed->path, listed->name, &trace->store,
-                                                  &self->each, trace->given_hz, err);
+        const enum tc_status status =
+            tc_log_open(log, listed->path, listed->name, &self->each, err);
         if (status == TC_MALFORMED && listed->was_found)
             tc_log_set_aside(log);
         else if (status != TC_OK)
@@ -98,17 +99,14 @@ static enum tc_status open_logs(struct tc_pool *pool, void *context, struct tc_e
     return TC_OK;
 }
 
-static enum tc_status open_all(struct listing *self, struct tc_error *err) {
+static enum tc_status open_all(struct listing *self, size_t source_count, struct tc_error *err) {
     struct tc_trace *trace = self->trace;
     const size_t count = self->logs.count;
-    TC_TRY(TC_RESERVE(&trace->logs, count, err));
+    TC_TRY(TC_RESERVE(&trace->logs, count + source_count, err));
     while (trace->logs.count < count)
         trace->logs.items[trace->logs.count++] = (struct tc_log){.input.descriptor = -1};
-    self->each =
-        count == 1
-            ? trace->work
-            : (struct tc_work){.jobs = (unsigned)tc_max(trace->work.jobs / tc_max(count, 1), 1),
-                               .may_skim = trace->work.may_skim};
+    if (count > 1)
+        self->each.work = (struct tc_work){.jobs = (unsigned)tc_max(trace->work.jobs / count, 1)};
     self->progress.total = count;
     const enum tc_status status =
         tc_pool_run(tc_min(trace->work.jobs, count), open_logs, self, err);
@@ -117,18 +115,35 @@ static enum tc_status open_all(struct listing *self, struct tc_error *err) {
     for (size_t i = 0; i < count; i++)
         if (!trace->logs.items[i].is_no_trace)
             return TC_OK;
-    return count == 0 ? TC_OK
-                      : TC_FAIL(err, TC_MALFORMED, "%s%s: no trace, as it has no \"traceEvents\"",
-                                self->logs.items[0].name, count > 1 ? ", like all the others" : "");
+    return count == 0 || source_count > 0
+               ? TC_OK
+               : TC_FAIL(err, TC_MALFORMED, "%s%s: no trace, as it has no \"traceEvents\"",
+                         self->logs.items[0].name, count > 1 ? ", like all the others" : "");
 }
 
-enum tc_status tc_trace_open_logs(struct tc_trace *trace, const char *const *paths, size_t count,
-                                  struct tc_error *err) {
+static enum tc_status open_source(struct tc_trace *trace, const struct tc_source *source,
+                                  const struct tc_opening *opening, struct tc_error *err) {
+    if (source->name == NULL || source->read == NULL)
+        return TC_FAIL(err, TC_INVALID, "a source needs a name and a function to read it");
+    const char *name = tc_arena_copy(&trace->strings, source->name, strlen(source->name));
+    if (name == NULL)
+        return TC_FAIL_NOMEM(err);
+    struct tc_log *log = &trace->logs.items[trace->logs.count++];
+    return tc_log_open_source(log, source, name, opening, err) == TC_OK
+               ? TC_OK
+               : tc_error_prefix(err, "%s", name);
+}
+
+enum tc_status tc_trace_open_logs(struct tc_trace *trace, const struct tc_trace_options *options,
+                                  const struct tc_opening *opening, struct tc_error *err) {
     struct listing listing = {.trace = trace,
+                              .each = *opening,
                               .progress = {.work = &trace->work, .stage = "opening logs"}};
-    enum tc_status status = list(&listing, paths, count, err);
+    enum tc_status status = list(&listing, options->logs, options->log_count, err);
     if (status == TC_OK)
-        status = open_all(&listing, err);
+        status = open_all(&listing, options->source_count, err);
     free(listing.logs.items);
+    for (size_t i = 0; i < options->source_count && status == TC_OK; i++)
+        status = open_source(trace, &options->sources[i], opening, err);
     return status;
 }

@@ -19,7 +19,7 @@ uint32_t tc_id_space_of(const struct tc_trace *trace, const struct tc_log *log) 
         return TC_SPACE_STORE;
     if (log->naming == TC_NAMED_BY_LOG)
         return TC_SPACE_FIRST_LOG + (uint32_t)(log - trace->logs.items);
-    const bool doubtful = log->reader == &tc_fdr_reader && has_high_object(trace, FDR_OBJECTS, 1);
+    const bool doubtful = log->reader->truncates_objects && has_high_object(trace, FDR_OBJECTS, 1);
     return doubtful ? TC_SPACE_DOUBTFUL_MAPS : TC_SPACE_MAPS;
 }
 
@@ -30,7 +30,7 @@ static const struct tc_log *log_of_space(const struct tc_trace *trace, uint32_t 
 
 bool tc_id_space_is_recording(const struct tc_trace *trace, uint32_t space) {
     const struct tc_log *log = log_of_space(trace, space);
-    return log != NULL && tc_log_is_recording(log);
+    return log != NULL && log->is_recording;
 }
 
 bool tc_id_is_in_doubt(const struct tc_trace *trace, struct tc_qualified_id id) {

@@ -88,7 +88,7 @@ static struct outcome *outcome_of(const struct worker *worker, const struct tc_p
 }
 
 static bool may_infer(const struct worker *worker, const struct tc_part *part) {
-    return worker->survey->may_infer && !part->thread->log->header.has_all_exits;
+    return worker->survey->may_infer && !part->thread->log->has_all_exits;
 }
 
 static enum tc_status replay_part(struct worker *worker, const struct tc_part *part,

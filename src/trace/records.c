@@ -183,13 +183,13 @@ static uint64_t hz_in_force(const struct tc_log *log) {
     return log->clock.source == TC_CLOCK_UNKNOWN ? 0 : log->clock.hz;
 }
 
-enum tc_status tc_trace_common_header(const struct tc_trace *trace, struct tc_xray_header *header,
-                                      struct tc_error *err) {
+enum tc_status tc_trace_records_header(const struct tc_trace *trace,
+                                       struct tc_records_header *header, struct tc_error *err) {
     if (trace->logs.count == 0)
         return TC_FAIL(err, TC_INVALID, "no log to convert");
     const struct tc_log *first =
         trace->threads.count > 0 ? trace->threads.items[0].log : trace->logs.items;
-    bool has_all_exits = first->header.has_all_exits;
+    bool has_all_exits = first->has_all_exits;
     for (size_t i = 0; i < trace->threads.count; i++) {
         const struct tc_log *log = trace->threads.items[i].log;
         if (hz_in_force(log) != hz_in_force(first))
@@ -197,10 +197,19 @@ enum tc_status tc_trace_common_header(const struct tc_trace *trace, struct tc_xr
                 err, TC_MALFORMED,
                 "%s and %s differ in frequency, and this format has only one; convert each alone",
                 first->name, log->name);
-        has_all_exits &= log->header.has_all_exits;
+        has_all_exits &= log->has_all_exits;
     }
-    *header = first->header;
-    header->has_all_exits = has_all_exits;
-    header->hz = hz_in_force(first);
+    const bool has_real_time = trace->origin_unix_ns != 0;
+    *header = (struct tc_records_header){
+        .timer = {.hz = hz_in_force(first),
+                  .sync_ticks = has_real_time ? first->clock.origin_ticks : 0,
+                  .sync_unix_ns = has_real_time ? first->clock.origin_unix_ns : 0,
+                  .is_constant = first->timer.is_constant,
+                  .is_nonstop = first->timer.is_nonstop},
+        .xray_version = first->header.presence != TC_NO_XRAY_HEADER ? first->header.version
+                                                                    : TC_NEUTRAL_XRAY_VERSION,
+        .xray_mode = first->header.mode,
+        .has_all_exits = has_all_exits,
+        .granularity_ns = trace->granularity_ns};
     return TC_OK;
 }

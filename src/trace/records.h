@@ -33,7 +33,7 @@ enum tc_status tc_trace_each_record(const struct tc_trace *trace, bool file_orde
 
 /* The header that the records need, with the frequency in force. Fails if the logs differ in that.
  */
-enum tc_status tc_trace_common_header(const struct tc_trace *trace, struct tc_xray_header *header,
-                                      struct tc_error *err);
+enum tc_status tc_trace_records_header(const struct tc_trace *trace,
+                                       struct tc_records_header *header, struct tc_error *err);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "base/pool.h"
 #include "event/reader.h"
-#include "trace/log_list.h"
 
 static void take_stock(struct tc_trace *trace) {
     for (size_t i = 0; i < trace->logs.count; i++) {
@@ -71,24 +70,25 @@ static enum tc_status add_map(struct tc_trace *trace, const struct tc_map_file *
 
 static bool has_only_recordings(const struct tc_trace *trace) {
     for (size_t i = 0; i < trace->logs.count; i++)
-        if (!tc_log_is_recording(&trace->logs.items[i]))
+        if (!trace->logs.items[i].is_recording)
             return false;
     return trace->logs.count > 0;
 }
 
 /* A recording needs only symbols of a file, so whether it must be a map depends on the logs. */
 static enum tc_status load(struct tc_trace *trace, const struct tc_trace_options *options,
-                           struct tc_error *err) {
+                           const struct tc_opening *opening, struct tc_error *err) {
     struct tc_error no_map = {.code = TC_OK};
     for (size_t i = 0; i < options->map_count; i++) {
         const struct tc_map_file *file = &options->maps[i];
-        if (add_map(trace, file, options->log_count == 0, err) == TC_OK)
+        TC_TRY(TC_CHECK_ROOM(file, "tc_map_file", err));
+        if (add_map(trace, file, options->log_count + options->source_count == 0, err) == TC_OK)
             continue;
         if (err->code != TC_MALFORMED && file->path != NULL)
             return err->code;
         no_map = no_map.code == TC_OK ? *err : no_map;
     }
-    const enum tc_status status = tc_trace_open_logs(trace, options->logs, options->log_count, err);
+    const enum tc_status status = tc_trace_open_logs(trace, options, opening, err);
     if (no_map.code != TC_OK && (status != TC_OK || !has_only_recordings(trace)))
         return (*err = no_map).code;
     TC_TRY(status);
@@ -99,76 +99,54 @@ static enum tc_status load(struct tc_trace *trace, const struct tc_trace_options
     return TC_OK;
 }
 
-static enum tc_status create(struct tc_work work, struct tc_trace **trace, struct tc_error *err) {
-    *trace = calloc(1, sizeof **trace);
-    if (*trace == NULL)
-        return TC_FAIL_NOMEM(err);
-    (*trace)->work = work;
-    tc_store_init(&(*trace)->store);
-    return TC_OK;
-}
-
-/* Hands the trace over if its logs were loaded, as `status` says, and fit together. */
-static enum tc_status finish(struct tc_trace *self, enum tc_status status, struct tc_trace **trace,
-                             struct tc_error *err) {
-    if (status == TC_OK) {
-        take_stock(self);
-        status = align_clocks(self, err);
-    }
-    if (status == TC_OK)
-        status = tc_trace_list_threads(self, err);
-    if (status == TC_OK)
-        *trace = self;
-    else
-        tc_trace_close(self);
-    return status;
-}
-
-static enum tc_status open_trace(const struct tc_trace_options *options, bool may_skim,
-                                 struct tc_trace **trace, struct tc_error *err) {
-    const struct tc_work work = {options->jobs != 0 ? options->jobs : tc_pool_cores(),
-                                 options->progress, options->progress_context, may_skim};
-    struct tc_trace *self;
-    TC_TRY(create(work, &self, err));
-    self->given_hz = options->frequency_hz;
-    return finish(self, load(self, options, err), trace, err);
-}
-
-enum tc_status tc_trace_open(const struct tc_trace_options *options, struct tc_trace **trace,
-                             struct tc_error *err) {
-    return open_trace(options, false, trace, err);
-}
-
-enum tc_status tc_trace_skim(const struct tc_trace_options *options, struct tc_trace **trace,
-                             struct tc_error *err) {
-    return open_trace(options, true, trace, err);
-}
-
-bool tc_trace_is_skimmed(const struct tc_trace *trace) {
-    bool is_skimmed = false;
-    for (size_t i = 0; i < trace->logs.count; i++)
-        is_skimmed |= trace->logs.items[i].is_skimmed;
-    return is_skimmed;
-}
-
-enum tc_status tc_trace_index_fully(struct tc_trace *trace, struct tc_error *err) {
-    for (struct tc_log *log = trace->logs.items; log < trace->logs.items + trace->logs.count; log++)
-        if (tc_log_index_fully(log, &trace->work, trace->given_hz, err) != TC_OK)
-            return tc_error_prefix(err, "%s", log->name);
+static enum tc_status list_tracks(struct tc_trace *trace, struct tc_error *err) {
     trace->threads.count = trace->bytes = trace->work_bytes = 0;
     TC_TRY(align_clocks(trace, err));
     return tc_trace_list_threads(trace, err);
 }
 
-enum tc_status tc_trace_derive(const struct tc_trace *parent, tc_fill_log_fn *fill,
-                               const void *context, struct tc_trace **trace, struct tc_error *err) {
-    struct tc_trace *self;
-    TC_TRY(create(parent->work, &self, err));
-    enum tc_status status = TC_RESERVE(&self->logs, 1, err);
+static enum tc_status run_first_query(struct tc_trace *trace, const struct tc_opening *opening,
+                                      tc_first_query_fn *query, void *context,
+                                      struct tc_error *err) {
+    struct tc_log *logs = trace->logs.items;
+    const enum tc_status status = query(context, trace, err);
+    if (status != TC_WRONG_GUESS) {
+        for (size_t i = 0; i < trace->logs.count; i++)
+            logs[i].is_sampled = false; /* every record has been checked */
+        return status;
+    }
+    for (size_t i = 0; i < trace->logs.count; i++)
+        if (tc_log_index_fully(&logs[i], opening, err) != TC_OK)
+            return tc_error_prefix(err, "%s", logs[i].name);
+    TC_TRY(list_tracks(trace, err));
+    return query(context, trace, err);
+}
+
+enum tc_status tc_trace_create(const struct tc_trace_options *options,
+                               const struct tc_reader *const *readers, tc_first_query_fn *query,
+                               void *context, struct tc_trace **trace, struct tc_error *err) {
+    TC_TRY(TC_CHECK_ROOM(options, "tc_trace_options", err));
+    struct tc_trace *self = calloc(1, sizeof *self);
+    if (self == NULL)
+        return TC_FAIL_NOMEM(err);
+    self->work = (struct tc_work){options->jobs != 0 ? options->jobs : tc_pool_cores(),
+                                  options->progress, options->progress_context};
+    self->given_hz = options->frequency_hz;
+    tc_store_init(&self->store);
+    const struct tc_opening opening = {readers, &self->store, self->work, self->given_hz,
+                                       .may_sample = query != NULL};
+    enum tc_status status = load(self, options, &opening, err);
+    if (status == TC_OK) {
+        take_stock(self);
+        status = list_tracks(self, err);
+    }
+    if (status == TC_OK && query != NULL)
+        status = run_first_query(self, &opening, query, context, err);
     if (status == TC_OK)
-        status = tc_log_derive(&self->logs.items[self->logs.count++], "the filtered calls",
-                               &self->store, fill, context, err);
-    return finish(self, status, trace, err);
+        *trace = self;
+    else
+        tc_trace_close(self);
+    return status;
 }
 
 void tc_trace_close(struct tc_trace *trace) {

@@ -2,8 +2,8 @@
 #ifndef TC_TRACE_TRACE_H
 #define TC_TRACE_TRACE_H
 
-#include "event/log.h"
 #include "program/symbols.h"
+#include "trace/log_open.h"
 
 struct tc_track {
     struct tc_thread about;
@@ -31,17 +31,23 @@ struct tc_trace {
     struct tc_arena strings;
 };
 
-/* As tc_trace_open, but some logs may be skimmed. Nothing about the trace is then certain until all
- * its events have been decoded without a failure. */
-enum tc_status tc_trace_skim(const struct tc_trace_options *options, struct tc_trace **trace,
-                             struct tc_error *err);
-bool tc_trace_is_skimmed(const struct tc_trace *trace);
-/* Makes it as tc_trace_open would have. */
-enum tc_status tc_trace_index_fully(struct tc_trace *trace, struct tc_error *err);
+/* Must decode every event of the trace, and leave nothing behind if it fails. */
+typedef enum tc_status tc_first_query_fn(void *context, const struct tc_trace *trace,
+                                         struct tc_error *err);
 
-/* A trace of one log that `fill` makes. It borrows from `parent`. */
-enum tc_status tc_trace_derive(const struct tc_trace *parent, tc_fill_log_fn *fill,
-                               const void *context, struct tc_trace **trace, struct tc_error *err);
+/* tc_trace_open for these `readers`, which end with NULL. With a `query`, a log's index may be
+ * sampled, which saves a pass; where the query shows a sample to be wrong, the log is indexed in
+ * full and the query runs again. */
+enum tc_status tc_trace_create(const struct tc_trace_options *options,
+                               const struct tc_reader *const *readers, tc_first_query_fn *query,
+                               void *context, struct tc_trace **trace, struct tc_error *err);
+
+/* The rest are its steps. */
+
+/* Opens the paths, several at a time, and then the sources. A directory stands for the Chrome
+ * traces anywhere under it, in order of name. */
+enum tc_status tc_trace_open_logs(struct tc_trace *trace, const struct tc_trace_options *options,
+                                  const struct tc_opening *opening, struct tc_error *err);
 
 /* Names the functions that recordings know only by address, if `path` is an ELF file with their
  * build id. */

@@ -13,7 +13,7 @@ static const char *at(uint64_t hz, uint64_t true_hz, const char *script) {
 Test(clock, conversion_is_monotone_and_within_a_nanosecond) {
     for (int round = 0; round < 20000; round++) {
         const uint64_t hz = 1000000 + random_below(INT32_MAX) * 3;
-        const struct tc_clock clock = tc_clock_choose(hz, 0, 0, 0);
+        const struct tc_clock clock = tc_clock_choose(&(struct tc_timer){.hz = hz}, 0, 0);
         const uint64_t ticks =
             (random_below(INT32_MAX) << 31 | random_below(INT32_MAX)) % clock.last_ticks;
         const uint64_t exact = (uint64_t)((tc_uint128)ticks * GIGAHERTZ / hz);

@@ -83,7 +83,14 @@ WRAPPED(mkostemp64);
 WRAPPED(rename);
 WRAPPED(pthread_create);
 
+static atomic_size_t bytes_read;
+
+size_t take_bytes_read(void) {
+    return atomic_exchange(&bytes_read, 0);
+}
+
 ssize_t __wrap_pread64(int descriptor, void *buffer, size_t size, off64_t offset) {
+    bytes_read += size;
     return fails(CALL_READ, EIO) ? -1 : __real_pread64(descriptor, buffer, size, offset);
 }
 

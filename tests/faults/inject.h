@@ -26,4 +26,7 @@ void arm_fault(struct fault fault);
 /* Whether the fault struck. */
 bool disarm_fault(void);
 
+/* The bytes that the library has read from files since the last call, armed or not. */
+size_t take_bytes_read(void);
+
 #endif

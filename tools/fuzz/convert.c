@@ -1,6 +1,6 @@
 /* The targets that drive the whole library: a log or a map, to some format with some options. */
-#include "event/reader.h"
 #include "laws.h"
+#include "registry.h"
 #include "trace/trace.h"
 
 #include <string.h>

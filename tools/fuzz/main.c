@@ -1,6 +1,6 @@
 /* libFuzzer's entry points. The program's name, fuzz-PARSER, chooses the target. */
-#include "event/reader.h"
 #include "fuzz.h"
+#include "registry.h"
 
 #include <zlib.h>
 
@@ -40,9 +40,10 @@ int LLVMFuzzerInitialize(const int *argc, char ***argv) {
 }
 
 static const struct tc_reader *reader_of(const uint8_t *data, size_t size) {
-    const struct tc_reader *reader = NULL;
-    tc_reader_choose(data, tc_min(size, TC_HEAD_BYTES), &reader, &(struct tc_error){0});
-    return reader;
+    const struct tc_reader *const *reader = tc_readers;
+    while (*reader != NULL && !(*reader)->recognizes(data, tc_min(size, TC_HEAD_BYTES)))
+        reader++;
+    return *reader;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

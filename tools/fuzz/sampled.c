@@ -1,5 +1,5 @@
-/* The target for skimming: tc_profile_open, which guesses at a large basic-mode log, gives what a
- * full index gives. Such a log is too large to mutate, so the input is a recipe for one. */
+/* The target for the sampled index: tc_profile_open, which guesses at a large basic-mode log, gives
+ * what a full index gives. Such a log is too large to mutate, so the input is a recipe for one. */
 #include "formats/xray/basic_runs.h"
 #include "io/output.h"
 #include "laws.h"
@@ -134,13 +134,13 @@ void fuzz_sampled(struct bytes input) {
     struct tc_error err;
     struct tc_trace *trace;
     struct tc_profile *indexed;
-    struct tc_profile *skimmed;
+    struct tc_profile *sampled;
     REQUIRE(tc_trace_open(&sources, &trace, &err) == TC_OK);
     const enum tc_status status = tc_profile_create(trace, backend, &options, &indexed, &err);
-    REQUIRE(tc_profile_open(&sources, backend, &options, &skimmed, &err) == status);
+    REQUIRE(tc_profile_open(&sources, backend, &options, &sampled, &err) == status);
     if (succeeded(status, &err)) {
         struct tc_output *expected = describe(indexed);
-        struct tc_output *actual = describe(skimmed);
+        struct tc_output *actual = describe(sampled);
         REQUIRE(are_equal(bytes_of(actual), bytes_of(expected)));
         tc_output_destroy(actual);
         tc_output_destroy(expected);

@@ -33,8 +33,9 @@ static enum tc_status load_side(const struct request *request, struct side *side
         .progress_context = line};
     for (uint32_t object = 0; object < MAX_MAPS; object++) {
         const char *own = side->own_maps->paths[object];
-        const struct tc_map_file map = {object, own != NULL ? own : request->maps[0].paths[object],
-                                        request->debug_files.paths[object]};
+        const struct tc_map_file map = {.object = object,
+                                        .path = own != NULL ? own : request->maps[0].paths[object],
+                                        .debug_path = request->debug_files.paths[object]};
         if (map.path != NULL || map.debug_path != NULL)
             maps[sources.map_count++] = map;
     }

@@ -53,8 +53,8 @@ static enum tc_status store_threads(struct tc_json_file *file, struct tc_error *
     if (status == TC_OK)
         status = tc_event_writer_flush(&writer, err);
     tc_event_writer_deinit(&writer);
-    log->sync_ticks = (uint64_t)-file->earliest_ns;
-    log->sync_unix_ns = file->beginning_unix_ns;
+    log->timer.sync_ticks = (uint64_t)-file->earliest_ns;
+    log->timer.sync_unix_ns = file->beginning_unix_ns;
     return status;
 }
 
@@ -62,8 +62,8 @@ static enum tc_status index_file(struct tc_log *log, const struct tc_work *work,
                                  struct tc_error *err) {
     struct tc_json_file file = {.log = log};
     struct tc_progress progress = {.work = work, .stage = "parsing", .total = log->input.size};
-    log->header =
-        (struct tc_xray_header){.version = 3, .has_all_exits = true, .hz = TC_NS_PER_SECOND};
+    log->timer.hz = TC_NS_PER_SECOND;
+    log->has_all_exits = true;
     log->naming = TC_NAMED_BY_STORE;
     log->source = &log->store->spool;
     enum tc_status status = tc_json_parse(&file, &progress, err);

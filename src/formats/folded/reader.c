@@ -219,7 +219,7 @@ static enum tc_status index_file(struct tc_log *log, const struct tc_work *work,
                                  struct tc_error *err) {
     struct reading reading = {
         .log = log, .progress = {.work = work, .stage = "parsing", .total = log->input.size}};
-    log->header.hz = TC_NS_PER_SECOND;
+    log->timer.hz = TC_NS_PER_SECOND;
     log->naming = TC_NAMED_BY_STORE;
     tc_window_seek(&reading.window, &log->input, 0, log->input.size);
     const enum tc_status status = read_lines(&reading, err);

@@ -37,16 +37,17 @@ static enum tc_status take_text(struct reading *self, struct tc_span *span, cons
 }
 
 static void take_clock(struct tc_log *log, struct tc_span *span) {
-    log->header.hz = tc_span_varint(span);
-    log->sync_ticks = tc_span_varint(span);
-    log->sync_unix_ns = tc_span_varint(span);
+    log->timer.hz = tc_span_varint(span);
+    log->timer.sync_ticks = tc_span_varint(span);
+    log->timer.sync_unix_ns = tc_span_varint(span);
     log->granularity_ns = tc_span_varint(span);
     log->header.version = (uint16_t)tc_span_varint(span);
     log->header.mode = (uint16_t)tc_span_varint(span);
     const uint64_t flags = tc_span_varint(span);
-    log->header.constant_tsc = (flags & 1) != 0;
-    log->header.nonstop_tsc = (flags & 2) != 0;
-    log->header.has_all_exits = (flags & 4) != 0;
+    log->timer.is_constant = (flags & 1) != 0;
+    log->timer.is_nonstop = (flags & 2) != 0;
+    log->header.presence = TC_QUOTED_XRAY_HEADER;
+    log->is_recording = log->has_all_exits = (flags & 4) != 0;
 }
 
 static enum tc_status take_thread(struct reading *self, struct tc_span *span,

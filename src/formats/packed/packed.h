@@ -95,7 +95,6 @@ static inline struct tc_span tc_section_span(const struct tc_section *section) {
                             false};
 }
 
-enum tc_status tc_packed_index(struct tc_log *log, const struct tc_work *work,
-                               struct tc_error *err);
+tc_index_fn tc_packed_index;
 
 #endif

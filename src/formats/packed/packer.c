@@ -106,19 +106,17 @@ static void add_text(struct tc_output *entries, const char *text) {
     tc_output_bytes(entries, text, size);
 }
 
-enum tc_status tc_packer_clock(struct tc_packer *packer, const struct tc_packed_clock *clock,
-                               const struct tc_xray_header *origin, struct tc_error *err) {
-    const struct tc_xray_header own = {
-        .version = 3, .constant_tsc = true, .nonstop_tsc = true, .has_all_exits = true};
-    origin = origin != NULL ? origin : &own;
-    const uint64_t fields[] = {clock->hz,
-                               clock->sync_ticks,
-                               clock->sync_unix_ns,
-                               clock->granularity_ns,
-                               origin->version,
-                               origin->mode,
-                               origin->constant_tsc + 2U * origin->nonstop_tsc +
-                                   4U * origin->has_all_exits};
+enum tc_status tc_packer_clock(struct tc_packer *packer, const struct tc_records_header *header,
+                               struct tc_error *err) {
+    const struct tc_timer *timer = &header->timer;
+    const uint64_t fields[] = {timer->hz,
+                               timer->sync_ticks,
+                               timer->sync_unix_ns,
+                               header->granularity_ns,
+                               header->xray_version,
+                               header->xray_mode,
+                               timer->is_constant + 2U * timer->is_nonstop +
+                                   4U * header->has_all_exits};
     struct tc_output *entries = begin_entries(packer, TC_PACKET_CLOCK);
     for (size_t i = 0; i < TC_COUNT(fields); i++)
         tc_output_varint(entries, fields[i]);

@@ -8,20 +8,13 @@
 
 struct tc_packer;
 
-struct tc_packed_clock {
-    uint64_t hz;                       /* 0 if unknown */
-    uint64_t sync_ticks, sync_unix_ns; /* one moment on both clocks; 0 and 0 if unknown */
-    uint64_t granularity_ns;           /* timelines leave out shorter calls; totals count them */
-};
-
 /* `out` is borrowed, and is the caller's to finish. */
 enum tc_status tc_packer_create(struct tc_output *out, struct tc_packer **packer,
                                 struct tc_error *err);
 void tc_packer_destroy(struct tc_packer *packer);
 
-/* `origin` is the header of the XRay log that the events are from; NULL for our own recorder. */
-enum tc_status tc_packer_clock(struct tc_packer *packer, const struct tc_packed_clock *clock,
-                               const struct tc_xray_header *origin, struct tc_error *err);
+enum tc_status tc_packer_clock(struct tc_packer *packer, const struct tc_records_header *header,
+                               struct tc_error *err);
 enum tc_status tc_packer_thread(struct tc_packer *packer, struct tc_thread_id thread,
                                 const char *name, const char *process_name, struct tc_error *err);
 /* Ids are above 0. */

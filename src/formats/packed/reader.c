@@ -38,7 +38,7 @@ static enum tc_status create_block(struct tc_cursor *cursor, struct tc_error *er
 static bool is_sound_symbol(const struct tc_log *log, uint64_t kind, uint64_t function) {
     const bool is_own_kind = kind >= TC_EVENT_INFERRED_EXIT && kind <= TC_EVENT_LAST_SEEN;
     return (function != 0 || !tc_kind_has_function(kind)) && function <= UINT32_MAX &&
-           (kind <= TC_EVENT_INSTANT || (is_own_kind && tc_log_is_recording(log)));
+           (kind <= TC_EVENT_INSTANT || (is_own_kind && log->is_recording));
 }
 
 static enum tc_status load_symbols(const struct tc_log *log, struct block *block, bool *sound,
@@ -166,4 +166,5 @@ const struct tc_reader tc_packed_reader = {.name = "trieconv packed log",
                                            .recognizes = recognizes,
                                            .index = tc_packed_index,
                                            .decode = decode,
-                                           .indexes_times = true};
+                                           .indexes_times = true,
+                                           .has_outlines = true};

@@ -3,18 +3,6 @@
 #include "formats/packed/packer.h"
 #include "trace/records.h"
 
-static enum tc_status add_clock(struct tc_packer *packer, const struct tc_trace *trace,
-                                struct tc_error *err) {
-    struct tc_xray_header header;
-    TC_TRY(tc_trace_common_header(trace, &header, err));
-    struct tc_packed_clock clock = {.hz = header.hz, .granularity_ns = trace->granularity_ns};
-    if (trace->origin_unix_ns != 0) {
-        clock.sync_ticks = trace->threads.items[0].log->clock.origin_ticks;
-        clock.sync_unix_ns = trace->threads.items[0].log->clock.origin_unix_ns;
-    }
-    return tc_packer_clock(packer, &clock, &header, err);
-}
-
 static enum tc_status add_functions(struct tc_packer *packer, const struct tc_profile *profile,
                                     struct tc_error *err) {
     const struct tc_functions *functions = &profile->functions;
@@ -85,7 +73,9 @@ static enum tc_status pack(struct packing *self, const struct tc_profile *profil
     const struct tc_trace *trace = profile->trace;
     TC_TRY(tc_packer_create(out, &self->packer, err));
     TC_TRY(tc_block_encoder_create(false, &self->encoder, err));
-    TC_TRY(add_clock(self->packer, trace, err));
+    struct tc_records_header header;
+    TC_TRY(tc_trace_records_header(trace, &header, err));
+    TC_TRY(tc_packer_clock(self->packer, &header, err));
     TC_TRY(add_functions(self->packer, profile, err));
     TC_TRY(add_recorders_facts(self->packer, &trace->logs.items[0], err));
     for (size_t i = 0; i < trace->threads.count; i++) {

@@ -27,8 +27,8 @@ TC_INLINE void decode_run(struct tc_cursor *cursor, struct tc_batch *batch, bool
     batch->count = (size_t)(event - batch->events);
 }
 
-/* A segment may hold other threads' records, and damage, which the index has counted. In a skimmed
- * log they show that it guessed wrong, and tc_profile_open starts over. */
+/* A segment may hold other threads' records, and damage, which the index has counted. In a sampled
+ * index they show that it guessed wrong. */
 static enum tc_status decode(struct tc_cursor *cursor, struct tc_batch *batch,
                              struct tc_error *err) {
     const struct tc_xray_header *header = &cursor->log->header;
@@ -39,8 +39,8 @@ static enum tc_status decode(struct tc_cursor *cursor, struct tc_batch *batch,
         const bool ours = record.thread == tc_basic_thread_key(cursor->thread->id);
         const bool steps_back =
             record.type == TC_BASIC_FUNCTION && record.event.ticks < cursor->ticks;
-        if (cursor->log->is_skimmed && (!ours || steps_back || record.type == TC_BASIC_DAMAGED))
-            return TC_FAIL(err, TC_MALFORMED, "not as skimmed");
+        if (cursor->log->is_sampled && (!ours || steps_back || record.type == TC_BASIC_DAMAGED))
+            return TC_FAIL(err, TC_WRONG_GUESS, "the sample misled");
         if (ours && record.type == TC_BASIC_FUNCTION) {
             cursor->ticks = 0;
             if (header->big_endian)
@@ -59,5 +59,8 @@ static enum tc_status decode(struct tc_cursor *cursor, struct tc_batch *batch,
     return TC_OK;
 }
 
-const struct tc_reader tc_basic_reader = {
-    .name = "XRay basic mode", .recognizes = recognizes, .index = tc_basic_index, .decode = decode};
+const struct tc_reader tc_basic_reader = {.name = "XRay basic mode",
+                                          .recognizes = recognizes,
+                                          .index = tc_basic_index,
+                                          .sample = tc_basic_sample,
+                                          .decode = decode};

@@ -10,6 +10,7 @@
 
 #include "base/bytes.h"
 #include "event/reader.h"
+#include "formats/xray/header.h"
 
 enum { TC_BASIC_RECORD_BYTES = 32, TC_BASIC_VERSION = 3 };
 enum tc_basic_type { TC_BASIC_FUNCTION, TC_BASIC_ARGUMENT, TC_BASIC_DAMAGED };
@@ -81,7 +82,7 @@ TC_INLINE struct tc_basic_record tc_basic_parse(const struct tc_xray_header *hea
     return (struct tc_basic_record){.type = TC_BASIC_DAMAGED};
 }
 
-enum tc_status tc_basic_index(struct tc_log *log, const struct tc_work *work, struct tc_error *err);
+tc_index_fn tc_basic_index, tc_basic_sample;
 
 /* A record that may begin a repeat: it is early, or else time stands still and another process's
  * record comes before it. */

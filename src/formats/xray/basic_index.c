@@ -10,7 +10,7 @@ enum {
     JOIN_BYTES = 4096,
     /* The index may have this many segments, and one more for each half buffer of the log. */
     FREE_SEGMENTS = 1 << 19,
-    LEAST_SKIMMED_BYTES = 1 << 20,
+    LEAST_SAMPLED_BYTES = 1 << 20,
     LEAST_TICKS_PER_RECORD = 8,
     /* Skewed clocks can bring restarts without end, so more are kept only if these show a fork. */
     TRIAL_RESTARTS = 1 << 17,
@@ -18,7 +18,7 @@ enum {
 
 struct scan {
     uint64_t end;    /* of the whole records */
-    uint32_t stride; /* 0 unless it skims */
+    uint32_t stride; /* 0 unless it samples */
     bool has_fine_clock, has_many_forks;
 };
 
@@ -61,7 +61,7 @@ static enum tc_status check_clock(struct index *index, const struct tc_log_threa
     TC_TRY(tc_input_read(&log->input, tied, records[0], sizeof *records, err));
     TC_TRY(tc_input_read(&log->input, run->offset, records[1], sizeof *records, err));
     index->is_coarse = memcmp(records[0], records[1], sizeof *records) != 0;
-    return !index->is_coarse ? TC_OK : TC_FAIL(err, TC_MALFORMED, "the clock is coarse");
+    return !index->is_coarse ? TC_OK : TC_FAIL(err, TC_WRONG_GUESS, "the clock is coarse");
 }
 
 static bool has_enough_restarts(const struct index *index) {
@@ -137,11 +137,11 @@ static bool is_torn(const struct index *index, const struct tc_run *run,
 }
 
 /* Repairs need every record, and runs that are short need joining. */
-static bool is_fit_to_skim(const struct index *index) {
+static bool is_fit_to_sample(const struct index *index) {
     return index->restarts.count == 0 && index->log_start == 0 &&
            index->log->repairs.counts[TC_REPAIR_DAMAGE] == 0 &&
            index->segment_count <=
-               2 * (index->previous.offset + LEAST_SKIMMED_BYTES) / TC_FLUSH_BYTES;
+               2 * (index->previous.offset + LEAST_SAMPLED_BYTES) / TC_FLUSH_BYTES;
 }
 
 static enum tc_status take_runs(struct index *index, const struct tc_scanner *scanner,
@@ -157,9 +157,9 @@ static enum tc_status take_runs(struct index *index, const struct tc_scanner *sc
             TC_TRY(take_records(index, run, err));
         index->previous = *run;
     }
-    return index->scan.stride == 0 || is_fit_to_skim(index)
+    return index->scan.stride == 0 || is_fit_to_sample(index)
                ? TC_OK
-               : TC_FAIL(err, TC_MALFORMED, "not fit to skim");
+               : TC_FAIL(err, TC_WRONG_GUESS, "not fit to sample");
 }
 
 static enum tc_status scan_blocks(struct tc_pool *pool, void *context, struct tc_error *err) {
@@ -217,23 +217,27 @@ static enum tc_status scan_log(struct tc_log *log, const struct tc_work *work, s
     return status;
 }
 
+static enum tc_status index_log(struct tc_log *log, const struct tc_work *work, bool samples,
+                                struct tc_error *err) {
+    TC_TRY(tc_xray_header_read(log, TC_BASIC_VERSION, err));
+    struct scan scan = {.end = log->input.size - log->input.size % TC_BASIC_RECORD_BYTES};
+    TC_TRY(tc_scanner_has_fine_clock(log, scan.end, &scan.has_fine_clock, err));
+    if (samples)
+        TC_TRY(tc_scanner_choose_stride(log, scan.end, &scan.stride, err));
+    TC_TRY(scan_log(log, work, scan, err));
+    if (scan.end < log->input.size)
+        tc_repairs_note(&log->repairs, TC_REPAIR_CUT_SHORT, scan.end);
+    return TC_OK;
+}
+
 enum tc_status tc_basic_index(struct tc_log *log, const struct tc_work *work,
                               struct tc_error *err) {
-    TC_TRY(tc_xray_header_read(&log->input, TC_BASIC_VERSION, &log->header, err));
-    const uint64_t end = log->input.size - log->input.size % TC_BASIC_RECORD_BYTES;
-    struct scan full = {.end = end};
-    TC_TRY(tc_scanner_has_fine_clock(log, end, &full.has_fine_clock, err));
-    if (work->may_skim && end > LEAST_SKIMMED_BYTES) {
-        struct scan skim = full;
-        TC_TRY(tc_scanner_choose_stride(log, end, &skim.stride, err));
-        const enum tc_status status = scan_log(log, work, skim, err);
-        if (status != TC_OK && status != TC_MALFORMED)
-            return status;
-        log->is_skimmed = status == TC_OK;
-    }
-    if (!log->is_skimmed)
-        TC_TRY(scan_log(log, work, full, err));
-    if (end < log->input.size)
-        tc_repairs_note(&log->repairs, TC_REPAIR_CUT_SHORT, end);
-    return TC_OK;
+    return index_log(log, work, false, err);
+}
+
+enum tc_status tc_basic_sample(struct tc_log *log, const struct tc_work *work,
+                               struct tc_error *err) {
+    return log->input.size > LEAST_SAMPLED_BYTES
+               ? index_log(log, work, true, err)
+               : TC_FAIL(err, TC_WRONG_GUESS, "too short to sample");
 }

@@ -54,7 +54,7 @@ static enum tc_status scan_run(struct tc_scanner *scanner, const struct tc_log *
                            record.type == TC_BASIC_ARGUMENT};
     if (record.type == TC_BASIC_DAMAGED) {
         bool is_header;
-        TC_TRY(tc_xray_header_check_appended(header, first, start.offset, &is_header, err));
+        TC_TRY(tc_xray_header_check_appended(log, first, start.offset, &is_header, err));
         start.kind = is_header ? TC_RUN_OF_HEADERS : TC_RUN_OF_DAMAGE;
     }
     if (scanner->runs.count == 0 ||

@@ -130,4 +130,5 @@ static enum tc_status decode(struct tc_cursor *cursor, struct tc_batch *batch,
 const struct tc_reader tc_fdr_reader = {.name = "XRay flight data recorder",
                                         .recognizes = recognizes,
                                         .index = tc_fdr_index,
-                                        .decode = decode};
+                                        .decode = decode,
+                                        .truncates_objects = true};

@@ -12,6 +12,7 @@
 
 #include "base/bytes.h"
 #include "event/reader.h"
+#include "formats/xray/header.h"
 
 enum { TC_FDR_FUNCTION_BYTES = 8, TC_FDR_METADATA_BYTES = 16, TC_FDR_VERSION = 5 };
 
@@ -68,6 +69,7 @@ enum tc_status tc_fdr_read(const struct tc_xray_header *header, struct tc_window
                            struct tc_fdr_record *record, const char **payload,
                            struct tc_error *err);
 
-enum tc_status tc_fdr_index(struct tc_log *log, const struct tc_work *work, struct tc_error *err);
+tc_index_fn tc_fdr_index;
+extern const struct tc_reader tc_fdr_reader;
 
 #endif

@@ -67,7 +67,7 @@ static enum tc_status look_at(const struct tc_log *log, uint64_t offset, struct 
     }
     bool is_header = false;
     if (size >= TC_XRAY_HEADER_BYTES)
-        TC_TRY(tc_xray_header_check_appended(&log->header, bytes, offset, &is_header, err));
+        TC_TRY(tc_xray_header_check_appended(log, bytes, offset, &is_header, err));
     *place = (struct place){.kind = is_header ? APPENDED_HEADER : DAMAGE,
                             .offset = offset,
                             .end = offset + (is_header ? TC_XRAY_HEADER_BYTES : 0)};

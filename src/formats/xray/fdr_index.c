@@ -106,13 +106,13 @@ static enum tc_status hand_out(struct tc_log *log, const struct tc_fdr_buffers *
 }
 
 enum tc_status tc_fdr_index(struct tc_log *log, const struct tc_work *work, struct tc_error *err) {
-    TC_TRY(tc_xray_header_read(&log->input, TC_FDR_VERSION, &log->header, err));
+    TC_TRY(tc_xray_header_read(log, TC_FDR_VERSION, err));
     struct tc_fdr_buffers buffers = {0};
     enum tc_status status = tc_fdr_find_buffers(log, work, &buffers, err);
     if (status == TC_OK) {
         TC_SORT(&buffers.list, compare_buffers);
         log->repairs = buffers.repairs;
-        log->measured_hz = measure_hz(&buffers);
+        log->timer.measured_hz = measure_hz(&buffers);
         status = hand_out(log, &buffers, err);
     }
     tc_fdr_buffers_deinit(&buffers);

@@ -1,4 +1,4 @@
-#include "event/xray_header.h"
+#include "formats/xray/header.h"
 
 #include "base/bytes.h"
 
@@ -20,42 +20,46 @@ bool tc_xray_header_recognizes(const uint8_t *head, size_t size, enum tc_xray_mo
 }
 
 /* Basic-mode runtimes leave the other flag bits and the last 16 bytes uninitialised. */
-static struct tc_xray_header parse(const uint8_t bytes[TC_XRAY_HEADER_BYTES]) {
+static struct tc_xray_header parse(const uint8_t bytes[TC_XRAY_HEADER_BYTES],
+                                   struct tc_timer *timer) {
     const bool big_endian = is_big_endian(bytes);
     /* A big-endian compiler packs the two flags from the top of their byte. */
     const unsigned flags = big_endian ? (bytes[4] >> 7 | (bytes[4] >> 5 & 2) | bytes[7]) : bytes[4];
-    return (struct tc_xray_header){.version = tc_load16(bytes, big_endian),
+    *timer = (struct tc_timer){.hz = tc_load64(bytes + 8, big_endian),
+                               .is_constant = (flags & 1) != 0,
+                               .is_nonstop = (flags & 2) != 0};
+    return (struct tc_xray_header){.presence = TC_OWN_XRAY_HEADER,
+                                   .version = tc_load16(bytes, big_endian),
                                    .mode = tc_load16(bytes + 2, big_endian),
                                    .big_endian = big_endian,
-                                   .constant_tsc = (flags & 1) != 0,
-                                   .nonstop_tsc = (flags & 2) != 0,
-                                   .hz = tc_load64(bytes + 8, big_endian),
                                    .buffer_bytes = tc_load64(bytes + 16, big_endian)};
 }
 
-enum tc_status tc_xray_header_read(const struct tc_input *input, uint16_t newest_version,
-                                   struct tc_xray_header *header, struct tc_error *err) {
+enum tc_status tc_xray_header_read(struct tc_log *log, uint16_t newest_version,
+                                   struct tc_error *err) {
     uint8_t bytes[TC_XRAY_HEADER_BYTES];
-    TC_TRY(tc_input_read_header(input, bytes, sizeof bytes, err));
-    *header = parse(bytes);
-    if (header->version > newest_version)
-        return TC_FAIL(
-            err, TC_MALFORMED, "byte 0: unknown version %u of XRay's %s log (1 to %u are read)",
-            header->version, header->mode == TC_XRAY_FDR ? "FDR" : "basic-mode", newest_version);
+    TC_TRY(tc_input_read_header(&log->input, bytes, sizeof bytes, err));
+    log->header = parse(bytes, &log->timer);
+    if (log->header.version > newest_version)
+        return TC_FAIL(err, TC_MALFORMED,
+                       "byte 0: unknown version %u of XRay's %s log (1 to %u are read)",
+                       log->header.version, log->header.mode == TC_XRAY_FDR ? "FDR" : "basic-mode",
+                       newest_version);
     return TC_OK;
 }
 
-enum tc_status tc_xray_header_check_appended(const struct tc_xray_header *first,
+enum tc_status tc_xray_header_check_appended(const struct tc_log *log,
                                              const uint8_t bytes[TC_XRAY_HEADER_BYTES],
                                              uint64_t offset, bool *found, struct tc_error *err) {
-    const struct tc_xray_header other = parse(bytes);
-    *found = other.version == first->version && other.mode == first->mode &&
-             other.big_endian == first->big_endian && other.hz == first->hz;
+    struct tc_timer timer;
+    const struct tc_xray_header other = parse(bytes, &timer);
+    *found = other.version == log->header.version && other.mode == log->header.mode &&
+             other.big_endian == log->header.big_endian && timer.hz == log->timer.hz;
     /* Damage must not pass for a header. Every runtime sets both flags and a round frequency. */
     const bool from_a_runtime = other.version >= 3 && other.version <= NEWEST_VERSION &&
-                                other.mode <= TC_XRAY_FDR && other.constant_tsc &&
-                                other.nonstop_tsc && other.hz % 1000 == 0 &&
-                                other.hz / 1000000 >= 100 && other.hz / 1000000 <= 100000;
+                                other.mode <= TC_XRAY_FDR && timer.is_constant &&
+                                timer.is_nonstop && timer.hz % 1000 == 0 &&
+                                timer.hz / 1000000 >= 100 && timer.hz / 1000000 <= 100000;
     if (!*found && from_a_runtime)
         return TC_FAIL(err, TC_MALFORMED,
                        "byte %" PRIu64 ": a log of another mode, version or frequency is appended "

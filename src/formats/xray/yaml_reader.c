@@ -120,15 +120,15 @@ static enum tc_status read_record(struct tc_yaml *yaml, void *context) {
 
 static enum tc_status read_header_field(struct tc_yaml *yaml, size_t key, void *context) {
     enum { VERSION, MODE, CONSTANT_TSC, NONSTOP_TSC, FREQUENCY };
-    struct tc_xray_header *header = context;
+    struct tc_log *log = context;
     if (key == CONSTANT_TSC || key == NONSTOP_TSC)
-        return tc_yaml_switch(yaml,
-                              key == CONSTANT_TSC ? &header->constant_tsc : &header->nonstop_tsc);
+        return tc_yaml_switch(yaml, key == CONSTANT_TSC ? &log->timer.is_constant
+                                                        : &log->timer.is_nonstop);
     if (key == FREQUENCY)
-        return tc_yaml_number(yaml, UINT64_MAX, &header->hz);
+        return tc_yaml_number(yaml, UINT64_MAX, &log->timer.hz);
     uint64_t value;
     TC_TRY(tc_yaml_number(yaml, UINT16_MAX, &value));
-    *(key == VERSION ? &header->version : &header->mode) = (uint16_t)value;
+    *(key == VERSION ? &log->header.version : &log->header.mode) = (uint16_t)value;
     return TC_OK;
 }
 
@@ -138,9 +138,9 @@ static enum tc_status read_part(struct tc_yaml *yaml, size_t key, void *context)
     struct reading *self = context;
     if (key == 0)
         return tc_yaml_list(yaml, read_record, self);
-    const uint64_t earlier_hz = self->log->header.hz;
-    TC_TRY(tc_yaml_mapping(yaml, keys, 0, read_header_field, &self->log->header));
-    if (self->has_header && self->log->header.hz != earlier_hz)
+    const uint64_t earlier_hz = self->log->timer.hz;
+    TC_TRY(tc_yaml_mapping(yaml, keys, 0, read_header_field, self->log));
+    if (self->has_header && self->log->timer.hz != earlier_hz)
         return TC_FAIL(yaml->err, TC_MALFORMED,
                        "its documents differ in cycle-frequency; pass them as separate files");
     self->has_header = true;
@@ -159,6 +159,7 @@ static enum tc_status index_file(struct tc_log *log, const struct tc_work *work,
                                  struct tc_error *err) {
     struct reading reading = {.writer = {.log = log}, .log = log};
     struct tc_progress progress = {.work = work, .stage = "parsing", .total = log->input.size};
+    log->header.presence = TC_QUOTED_XRAY_HEADER;
     enum tc_status status = tc_output_create_memory(&reading.name, err);
     if (status == TC_OK)
         status = tc_output_create_memory(&reading.data, err);

@@ -89,8 +89,8 @@ static enum tc_status write_records(void *context, const struct tc_record *recor
 static enum tc_status write_yaml(const struct tc_profile *profile, struct tc_output *out,
                                  struct tc_error *err) {
     const struct tc_trace *trace = profile->trace;
-    struct tc_xray_header header;
-    TC_TRY(tc_trace_common_header(trace, &header, err));
+    struct tc_records_header header;
+    TC_TRY(tc_trace_records_header(trace, &header, err));
     tc_output_format(out,
                      "---\nheader:\n"
                      "  version:         %u\n"
@@ -98,8 +98,9 @@ static enum tc_status write_yaml(const struct tc_profile *profile, struct tc_out
                      "  constant-tsc:    %s\n"
                      "  nonstop-tsc:     %s\n"
                      "  cycle-frequency: %" PRIu64 "\nrecords:%s\n",
-                     header.version, header.mode, header.constant_tsc ? "true" : "false",
-                     header.nonstop_tsc ? "true" : "false", header.hz,
+                     header.xray_version, header.xray_mode,
+                     header.timer.is_constant ? "true" : "false",
+                     header.timer.is_nonstop ? "true" : "false", header.timer.hz,
                      trace->threads.count == 0 ? "         []" : "");
     struct writing writing = {profile, out, calloc(trace->logs.count, sizeof *writing.spaces)};
     if (writing.spaces == NULL)
