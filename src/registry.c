@@ -1,6 +1,8 @@
 #include "registry.h"
 
-#include "profile/profile.h"
+#include "backend/create.h"
+
+#include <trieconv/backend.h>
 
 /* The least choosy comes last. */
 const struct tc_reader *const tc_readers[] = {
@@ -38,7 +40,7 @@ const struct tc_backend *tc_backend_find(const char *name) {
 
 enum tc_status tc_trace_open(const struct tc_trace_options *options, struct tc_trace **trace,
                              struct tc_error *err) {
-    return tc_trace_create(options, tc_readers, NULL, NULL, trace, err);
+    return tc_trace_create(options, tc_readers, NULL, trace, err);
 }
 
 enum tc_status tc_profile_open(const struct tc_trace_options *sources,

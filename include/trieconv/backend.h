@@ -6,7 +6,7 @@
 #include <trieconv/profile.h>
 
 enum tc_backend_trait {
-    TC_WRITES_TIMELINE = 1 << 0, /* calls tc_timeline_write or tc_timeline_visit */
+    TC_WRITES_TIMELINE = 1 << 0, /* so it takes a granularity and a size, and no input of sums */
     TC_KEEPS_THREADS = 1 << 1,   /* wants a trie per thread unless the options merge them */
     TC_OFFERS_THREADS = 1 << 2,  /* wants a trie per thread if the options say `per_thread` */
     TC_KEEPS_IDS = 1 << 3,       /* within one log, functions of the same name stay apart */
@@ -34,6 +34,7 @@ struct tc_backend {
     /* Need not check `out` at the end; long loops should, to stop early. */
     enum tc_status (*write)(const struct tc_profile *profile, struct tc_output *out,
                             struct tc_error *err);
+    TC_ROOM_TO_GROW(8);
 };
 
 /* The built-in backends. Both give NULL if there is no such one. */

@@ -1,4 +1,5 @@
-/* A profile: a trace replayed into call-stack tries, in the shape that one backend asks for. */
+/* A profile: names and call-stack tries, in the shape that a backend asks for. A trace serves any
+ * number of them, and they merge by name. */
 #ifndef TRIECONV_PROFILE_H
 #define TRIECONV_PROFILE_H
 
@@ -42,6 +43,7 @@ struct tc_filter {
     struct tc_strings focus;   /* only calls that match, as roots, and their callees */
     struct tc_strings hide;
     uint64_t max_depth; /* of the calls shown; 0 for no limit */
+    TC_ROOM_TO_GROW(8);
 };
 
 /* What the marks of a call graph show. */
@@ -85,10 +87,14 @@ struct tc_options {
     bool file_order; /* rather than by time */
     bool ids_only;   /* leave names out */
     bool verify;     /* check each buffer's order of records */
+
+    void *payload_context; /* see struct tc_payload_ops */
+    TC_ROOM_TO_GROW(32);
 };
 
-/* Replays the trace. `trace` and `backend` are borrowed for the profile's life; `options` may be
- * NULL. */
+/* Replays the trace. The first profile of a thread reads all of it and settles its repairs; later
+ * ones read only their window. `trace` and `backend` are borrowed for the profile's life; `options`
+ * may be NULL. */
 TC_API enum tc_status tc_profile_create(const struct tc_trace *trace,
                                         const struct tc_backend *backend,
                                         const struct tc_options *options,
@@ -99,6 +105,13 @@ TC_API enum tc_status tc_profile_open(const struct tc_trace_options *sources,
                                       const struct tc_backend *backend,
                                       const struct tc_options *options, struct tc_profile **profile,
                                       struct tc_error *err);
+/* The sum of some profiles, for any backend that needs no events. Functions are matched by name and
+ * threads by pid and tid. A payload is carried over if it is the backend's; otherwise the part is
+ * an input of sums. Nothing of the parts is borrowed. */
+TC_API enum tc_status tc_profile_merge(const struct tc_profile *const *parts, size_t count,
+                                       const struct tc_backend *backend,
+                                       const struct tc_options *options,
+                                       struct tc_profile **profile, struct tc_error *err);
 TC_API void tc_profile_destroy(struct tc_profile *profile);
 
 /* Has the profile's backend write it. The caller then finishes the output. */
@@ -108,12 +121,24 @@ TC_API enum tc_status tc_profile_write(const struct tc_profile *profile, struct 
 /* All that follows is lent for the profile's life. */
 
 TC_API const struct tc_trace *tc_profile_trace(const struct tc_profile *profile);
+TC_API const struct tc_backend *tc_profile_backend(const struct tc_profile *profile);
 /* With the granularity that `max_bytes` chose. */
 TC_API const struct tc_options *tc_profile_options(const struct tc_profile *profile);
 
 /* The trace's threads that the filter takes, in order. */
 TC_API size_t tc_profile_thread_count(const struct tc_profile *profile);
 TC_API const struct tc_thread *tc_profile_thread(const struct tc_profile *profile, size_t index);
+
+struct tc_thread_summary {
+    uint64_t events, start_ns, end_ns;
+    uint64_t calls; /* that the filter shows */
+};
+
+TC_API const struct tc_thread_summary *tc_profile_thread_summary(const struct tc_profile *profile,
+                                                                 size_t index);
+
+/* False if some input has times alone, as folded stacks do, so that `calls` are not known. */
+TC_API bool tc_profile_has_counts(const struct tc_profile *profile);
 
 /* The stacks of one thread, or of all. Children are in order of function and nodes are numbered in
  * preorder, however the work was shared out. */
@@ -126,6 +151,11 @@ struct tc_stacks {
  * do not merge them. Otherwise exactly one. */
 TC_API size_t tc_profile_stacks_count(const struct tc_profile *profile);
 TC_API const struct tc_stacks *tc_profile_stacks(const struct tc_profile *profile, size_t index);
+
+/* tc_trie_totals of the first stacks; but if every log states its own totals, as a compiler's does,
+ * and nothing is filtered, those. Only `outermost_calls` and `total_ns` are then known. */
+TC_API enum tc_status tc_profile_totals(const struct tc_profile *profile, struct tc_total **totals,
+                                        size_t *count, struct tc_error *err);
 
 struct tc_location {
     const char *file; /* NULL if unknown */
@@ -148,6 +178,20 @@ TC_API size_t tc_profile_function_count(const struct tc_profile *profile);
 TC_API const struct tc_function *tc_profile_function(const struct tc_profile *profile,
                                                      size_t index);
 
+/* An id that the logs use. Several can stand for one function. */
+struct tc_logged_id {
+    uint32_t id, function;
+    const char *symbol, *detail; /* each NULL if there is none */
+    bool is_stripped;            /* the symbol is only a file and an address */
+};
+
+/* In order of id with TC_WANTS_LOCATIONS, and otherwise in none. */
+TC_API size_t tc_profile_id_count(const struct tc_profile *profile);
+TC_API const struct tc_logged_id *tc_profile_id(const struct tc_profile *profile, size_t index);
+/* The function that an id of one log stands for, or NULL if the profile never met it. */
+TC_API const struct tc_function *tc_profile_find_function(const struct tc_profile *profile,
+                                                          size_t log, uint32_t id);
+
 /* See docs/repairs.md. The first two lose nothing; `strict` refuses the others. */
 enum tc_repair {
     TC_REPAIR_TAIL_EXIT,
@@ -168,9 +212,17 @@ enum tc_repair {
 /* How often the repair was made, over all logs. */
 TC_API uint64_t tc_profile_repairs(const struct tc_profile *profile, enum tc_repair kind);
 
+/* The same for one log, and the offset of its first damage, or 0 if none is known. */
+TC_API uint64_t tc_profile_log_repairs(const struct tc_profile *profile, size_t log,
+                                       enum tc_repair kind);
+TC_API uint64_t tc_profile_first_damage(const struct tc_profile *profile, size_t log);
+
 /* What the user should be told: repairs, a doubtful clock, an empty log, a binary that does not
  * fit. NULL past the last. A notice may quote file names, so escape it to show it. */
 TC_API const char *tc_profile_notice(const struct tc_profile *profile, size_t index);
+
+/* The notices without the one that sums up the repairs. */
+TC_API const char *tc_profile_advice(const struct tc_profile *profile, size_t index);
 
 /* Fails with TC_REGRESSION, naming the worst, if any function's `statistic` (count, total or self)
  * is more than `percent` above the baseline's and has grown by at least `least`. */

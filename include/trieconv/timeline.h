@@ -1,8 +1,8 @@
 /* Every call in order, for backends that write timelines.
  *
- * The trace is replayed once more, thread by thread, in chunks of some thousand steps. Chunks are
- * formatted on all cores at once and reach the output in order. A thread's steps are balanced, and
- * their times never step back.
+ * The profile's window of the trace is replayed once more, thread by thread, in chunks of some
+ * thousand steps. Chunks are formatted on all cores at once and reach the output in order. A
+ * thread's steps are balanced, and their times never step back.
  */
 #ifndef TRIECONV_TIMELINE_H
 #define TRIECONV_TIMELINE_H
@@ -38,7 +38,7 @@ struct tc_chunk {
 typedef void tc_format_chunk_fn(const void *context, const struct tc_chunk *chunk,
                                 struct tc_output *out);
 
-/* The profile's backend must have TC_WRITES_TIMELINE. */
+/* This and the next fail for inputs of sums, and for a merged profile. */
 TC_API enum tc_status tc_timeline_write(const struct tc_profile *profile,
                                         tc_format_chunk_fn *format, const void *context,
                                         struct tc_output *out, struct tc_error *err);

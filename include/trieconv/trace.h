@@ -1,5 +1,6 @@
 /* A trace: the threads of one or more logs on a common time axis, and names for their functions.
- * Opening finds where each thread's events are; it holds none of them in memory. */
+ * Opening finds where each thread's events are; it holds none of them in memory. A thread is
+ * resolved once, by the first profile that takes it: see docs/architecture.md. */
 #ifndef TRIECONV_TRACE_H
 #define TRIECONV_TRACE_H
 

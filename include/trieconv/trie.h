@@ -13,6 +13,7 @@
 #include <trieconv/error.h>
 
 struct tc_trie;
+struct tc_thread;
 
 /* Only the tallies may be changed by hand. The root stands for no call and has no parent. */
 struct tc_node {
@@ -45,16 +46,41 @@ struct tc_step {
     };
 };
 
-/* A new payload is all zero bytes, aligned for any type. */
+/* All that is known of one call, after the profile's filters. Lent until `add_call` returns. Only
+ * the library makes these, and a later release may add fields at the end. */
+struct tc_call {
+    struct tc_node *node; /* the profile's own, so its function and its callers can be named */
+    const struct tc_thread *thread;
+    uint64_t start_ns, duration_ns;
+    uint64_t self_ns; /* less its callees that are shown */
+    const uint64_t *arguments;
+    size_t argument_count;
+    const char *detail; /* NULL if none */
+    bool partial;
+};
+
+/* A new payload is all zero bytes, aligned for any type. It takes calls through `add` or through
+ * `add_call`. `context` is the options' `payload_context`. */
 struct tc_payload_ops {
     size_t size;
-    /* Adds finished calls, each to tc_node_payload(ends[i].node). Runs on several threads at once,
-     * each with a trie of its own, in which only the payloads are meaningful yet. */
+    /* The quick way: adds finished calls, each to tc_node_payload(ends[i].node), while the log is
+     * first read. Runs on several threads at once, each with a trie of its own, in which only the
+     * payloads are meaningful yet. */
     enum tc_status (*add)(const struct tc_step *ends, size_t count, struct tc_error *err);
     /* Must not depend on order or grouping, and must leave `from` whole. */
     enum tc_status (*merge)(void *into, const void *from, struct tc_error *err);
     void (*deinit)(void *payload); /* NULL for plain data */
+    /* The full way, which costs a second pass: gets each thread's calls in order of end, on the
+     * thread that creates the profile. */
+    enum tc_status (*add_call)(void *context, const struct tc_call *call, struct tc_error *err);
+    /* For inputs that hold only sums per stack, which are refused if this is NULL: gets each node,
+     * with its tallies and its callees'. Runs as `add` does. */
+    enum tc_status (*add_sums)(void *context, struct tc_node *node, struct tc_error *err);
+    TC_ROOM_TO_GROW(8);
 };
+
+/* An `add_sums` for a payload whose backend can do without it. */
+TC_API enum tc_status tc_ignore_sums(void *context, struct tc_node *node, struct tc_error *err);
 
 /* `payload` may be NULL; it is borrowed for the trie's life. */
 TC_API enum tc_status tc_trie_create(const struct tc_payload_ops *payload, struct tc_trie **trie,
@@ -67,7 +93,8 @@ TC_API size_t tc_trie_node_count(const struct tc_trie *trie);
 TC_API enum tc_status tc_trie_child(struct tc_trie *trie, struct tc_node *parent, uint32_t function,
                                     struct tc_node **child, struct tc_error *err);
 /* Adds the paths, tallies and payloads of `from`, which must have the same payload ops and number
- * its functions alike. No nodes are shared. On failure `into` is fit only to destroy. */
+ * its functions alike: tries of profiles with different functions are refused, and tc_profile_merge
+ * adds those by name. No nodes are shared. On failure `into` is fit only to destroy. */
 TC_API enum tc_status tc_trie_merge(struct tc_trie *into, const struct tc_trie *from,
                                     struct tc_error *err);
 

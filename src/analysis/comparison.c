@@ -2,13 +2,13 @@
 #include "base/digits.h"
 
 enum tc_status tc_check_baseline(const struct tc_profile *profile, struct tc_error *err) {
-    const struct tc_profile *baseline = profile->options.baseline;
-    if (baseline == NULL || baseline->backend != profile->backend)
+    const struct tc_profile *baseline = tc_profile_options(profile)->baseline;
+    if (baseline == NULL || tc_profile_backend(baseline) != tc_profile_backend(profile))
         return TC_FAIL(err, TC_INVALID, "%s needs a baseline made for the same backend",
-                       profile->backend->name);
-    const bool both_have_calls =
-        profile->trace->threads.count > 0 && baseline->trace->threads.count > 0;
-    if (both_have_calls && baseline->trace->in_ticks != profile->trace->in_ticks)
+                       tc_profile_backend(profile)->name);
+    const bool both_have_calls = tc_trace_thread_count(tc_profile_trace(profile)) > 0 &&
+                                 tc_trace_thread_count(tc_profile_trace(baseline)) > 0;
+    if (both_have_calls && tc_in_ticks(baseline) != tc_in_ticks(profile))
         return TC_FAIL(err, TC_MALFORMED,
                        "one side is in ticks of unknown frequency and the other in nanoseconds; "
                        "give --frequency");
@@ -28,7 +28,8 @@ enum tc_status tc_comparison_init(struct tc_comparison *comparison,
                                   struct tc_error *err) {
     *comparison = (struct tc_comparison){0};
     TC_TRY(tc_check_baseline(profile, err));
-    TC_TRY(tc_rows_gather(profile->options.baseline, grouping, &comparison->before, err));
+    TC_TRY(
+        tc_rows_gather(tc_profile_options(profile)->baseline, grouping, &comparison->before, err));
     TC_TRY(tc_rows_gather(profile, grouping, &comparison->after, err));
     for (size_t i = 0, j = 0;
          i < comparison->before.list.count || j < comparison->after.list.count;) {
@@ -56,7 +57,7 @@ static struct tc_short_text value_text(const struct tc_profile *profile, const s
                                        enum tc_statistic statistic) {
     const uint64_t value = tc_row_value_or_zero(row, statistic);
     return statistic == TC_STAT_COUNT ? tc_count_text(value)
-                                      : tc_duration_text(value, profile->trace->in_ticks);
+                                      : tc_duration_text(value, tc_in_ticks(profile));
 }
 
 enum tc_status tc_diff_check(const struct tc_profile *profile, enum tc_statistic statistic,
@@ -64,7 +65,8 @@ enum tc_status tc_diff_check(const struct tc_profile *profile, enum tc_statistic
     struct tc_comparison comparison;
     enum tc_status status = tc_comparison_init(&comparison, profile, TC_BY_FUNCTION, err);
     if (status == TC_OK && statistic == TC_STAT_COUNT &&
-        !(tc_profile_has_counts(profile) && tc_profile_has_counts(profile->options.baseline)))
+        !(tc_profile_has_counts(profile) &&
+          tc_profile_has_counts(tc_profile_options(profile)->baseline)))
         status = TC_FAIL(err, TC_MALFORMED, "folded stacks hold no counts to compare");
     const struct tc_row_pair *worst = NULL;
     uint64_t worst_growth = 0;

@@ -5,7 +5,7 @@ static enum tc_status add_row(const struct tc_profile *profile, size_t stacks,
                               struct tc_bins *durations, struct tc_rows *rows,
                               struct tc_error *err) {
     durations->list.count = 0;
-    if (profile->backend->payload == &tc_histogram_payload)
+    if (tc_profile_backend(profile)->payload == &tc_histogram_payload)
         for (const struct tc_node *node = group->first; node != NULL;
              node = groups->next[node->index])
             TC_TRY(tc_bins_append(durations, tc_node_payload(node), err));
@@ -24,9 +24,10 @@ enum tc_status tc_rows_gather(const struct tc_profile *profile, enum tc_grouping
                               struct tc_rows *rows, struct tc_error *err) {
     struct tc_bins durations = {0};
     enum tc_status status = TC_OK;
-    for (size_t stacks = 0; stacks < profile->stacks.count && status == TC_OK; stacks++) {
+    for (size_t stacks = 0; stacks < tc_profile_stacks_count(profile) && status == TC_OK;
+         stacks++) {
         struct tc_groups groups;
-        status = tc_groups_init(&groups, profile->stacks.items[stacks].trie, grouping, err);
+        status = tc_groups_init(&groups, tc_profile_stacks(profile, stacks)->trie, grouping, err);
         for (size_t i = 0; i < groups.list.count && status == TC_OK; i++)
             status =
                 add_row(profile, stacks, &groups, &groups.list.items[i], &durations, rows, err);

@@ -3,7 +3,7 @@
 #ifndef TC_ANALYSIS_ROWS_H
 #define TC_ANALYSIS_ROWS_H
 
-#include "profile/profile.h"
+#include "backend/writing.h"
 #include "trie/groups.h"
 #include "trie/histogram.h"
 

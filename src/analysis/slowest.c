@@ -86,7 +86,7 @@ enum tc_status tc_slowest_find(const struct tc_profile *profile, const struct tc
                                struct tc_slow_calls **by_row, struct tc_error *err) {
     struct search search = {
         .rows = rows,
-        .wanted = profile->options.slowest,
+        .wanted = tc_profile_options(profile)->slowest,
         .by_row = calloc(rows->list.count + 1, sizeof *search.by_row),
         .by_function = calloc(tc_profile_function_count(profile) + 1, sizeof *search.by_function)};
     *by_row = search.by_row;

@@ -1,8 +1,8 @@
 /* Filters are about calls, and some formats carry records; nor can those mix two logs' ids. So the
  * calls that are left become the balanced records of a new trace, at one tick a nanosecond, and the
  * backend writes that. */
+#include "backend/steps.h"
 #include "event/feed.h"
-#include "profile/profile.h"
 #include "trace/records.h"
 
 #include <inttypes.h>
@@ -47,7 +47,7 @@ static enum tc_status begin_call(struct deriving *self, const struct tc_chunk *c
 static enum tc_status add_step(struct deriving *self, const struct tc_chunk *chunk,
                                const struct tc_step *step, struct tc_error *err) {
     struct tc_feed *feed = self->feed;
-    const uint64_t ns = self->profile->trace->origin_unix_ns + tc_step_time_ns(step);
+    const uint64_t ns = self->profile->query.trace->origin_unix_ns + tc_step_time_ns(step);
     if (step->kind == TC_STEP_INSTANT)
         return tc_event_writer_add(&feed->writer, feed->thread,
                                    &(struct tc_event){.kind = TC_EVENT_INSTANT, .ticks = ns}, 1,
@@ -88,17 +88,17 @@ static enum tc_status feed_calls(void *context, struct tc_feed *feed, struct tc_
     const struct tc_profile *profile = context;
     struct tc_log *log = feed->writer.log;
     log->naming = TC_NAMED_BY_MAPS; /* so that the functions keep their ids */
-    log->timer = (struct tc_timer){.hz = profile->trace->in_ticks ? 0 : TC_NS_PER_SECOND,
+    log->timer = (struct tc_timer){.hz = profile->query.trace->in_ticks ? 0 : TC_NS_PER_SECOND,
                                    .is_constant = true,
                                    .is_nonstop = true};
-    log->granularity_ns = profile->trace->granularity_ns;
+    log->granularity_ns = profile->query.trace->granularity_ns;
     struct deriving deriving = {profile, .feed = feed};
     for (size_t i = 0; i < tc_profile_function_count(profile); i++) {
         const struct tc_function *function = tc_profile_function(profile, i);
         deriving.last_id = (uint32_t)tc_max(deriving.last_id, function->id);
         TC_TRY(name_id(log, function->id, function, NULL, err));
     }
-    TC_TRY(keep_omissions(log, profile->trace, err));
+    TC_TRY(keep_omissions(log, profile->query.trace, err));
     TC_TRY(tc_output_create_memory(&deriving.key, err));
     const enum tc_status status = tc_timeline_visit(profile, visit, &deriving, err);
     tc_table_deinit(&deriving.detailed_ids);
@@ -107,27 +107,14 @@ static enum tc_status feed_calls(void *context, struct tc_feed *feed, struct tc_
     return status;
 }
 
-enum tc_status tc_profile_write_filtered_records(const struct tc_profile *profile,
-                                                 struct tc_output *out, struct tc_error *err) {
-    struct tc_options options = profile->options;
-    options.filter = (struct tc_filter){0};
-    options.strict = false; /* the logs have passed; a call that the window clips is no repair */
-    struct tc_trace *trace = NULL;
-    struct tc_profile *derived = NULL;
-    const struct tc_work *work = &profile->trace->work;
+enum tc_status tc_profile_derive_trace(const struct tc_profile *profile, struct tc_trace **trace,
+                                       struct tc_error *err) {
+    const struct tc_work *work = &profile->query.trace->work;
     const struct tc_source calls = {"the filtered calls", feed_calls, .context = (void *)profile};
     const struct tc_trace_options sources = {.sources = &calls,
                                              .source_count = 1,
                                              .jobs = work->jobs,
                                              .progress = work->progress,
                                              .progress_context = work->progress_context};
-    enum tc_status status = tc_trace_create(&sources, NULL, NULL, NULL, &trace, err);
-    if (status == TC_OK)
-        status = tc_profile_create(trace, profile->backend, &options, &derived, err);
-    if (status == TC_OK)
-        status = profile->backend->write(derived, out, err);
-    tc_output_flush(out);
-    tc_profile_destroy(derived);
-    tc_trace_close(trace);
-    return status;
+    return tc_trace_create(&sources, NULL, NULL, trace, err);
 }

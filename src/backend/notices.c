@@ -1,19 +1,19 @@
 /* Words what the user should know about a profile. */
+#include "backend/steps.h"
 #include "base/digits.h"
 #include "event/reader.h"
-#include "profile/profile.h"
 
 #include <inttypes.h>
 
 enum { MOST_DAMAGE_LISTED = 10 };
 
-struct review {
+struct wording {
     struct tc_profile *profile;
     struct tc_output *text; /* the notice being worded */
 };
 
 /* Makes a notice of the text, if there is any. */
-static enum tc_status post(struct review *self, struct tc_error *err) {
+static enum tc_status post(struct wording *self, struct tc_error *err) {
     size_t size;
     const char *text = tc_output_text(self->text, &size);
     TC_TRY(tc_output_check(self->text, err));
@@ -25,25 +25,25 @@ static enum tc_status post(struct review *self, struct tc_error *err) {
 }
 
 /* Names the first of `count` logs. */
-static void name_logs(struct review *self, const struct tc_log *first, size_t count) {
+static void name_logs(struct wording *self, const struct tc_log *first, size_t count) {
     tc_output_string(self->text, first->name);
     if (count > 1)
         tc_output_format(self->text, " and %zu other log%s", count - 1, tc_plural(count - 1));
     tc_output_string(self->text, ": ");
 }
 
-static void list_omissions(struct review *self, const struct tc_log *log, const char *before) {
+static void list_omissions(struct wording *self, const struct tc_log *log, const char *before) {
     for (size_t i = 0; i < log->omissions.count; i++)
         tc_output_format(self->text, "%s%s", i == 0 ? before : "; ", log->omissions.items[i].text);
 }
 
 /* Tail exits are in every optimized program, so they alone are not worth a notice. */
-static enum tc_status review_repairs(struct review *self, struct tc_error *err) {
+static enum tc_status word_repairs(struct wording *self, struct tc_error *err) {
     const struct tc_profile *profile = self->profile;
     struct tc_repairs sum = {0};
     size_t named = 0; /* the first damaged log, or else the first repaired one */
     size_t count = 0;
-    for (size_t i = profile->trace->logs.count; i-- > 0;) {
+    for (size_t i = profile->query.trace->logs.count; i-- > 0;) {
         const struct tc_repairs *repairs = &profile->repairs[i];
         if (!tc_repairs_any(repairs, TC_REPAIR_TIME_STEPPED_BACK))
             continue;
@@ -55,15 +55,16 @@ static enum tc_status review_repairs(struct review *self, struct tc_error *err) 
         return TC_OK;
     const bool refused = profile->options.strict && tc_repairs_any(&sum, TC_REPAIR_SKIPPED_FRAME);
     sum.first_damage = profile->repairs[named].first_damage;
-    name_logs(self, &profile->trace->logs.items[named], count);
+    name_logs(self, &profile->query.trace->logs.items[named], count);
     tc_output_string(self->text, refused ? "--strict refuses these repairs: " : "repaired: ");
     tc_repairs_describe(&sum, "; ", self->text);
     for (size_t i = named + 1, listed = 0;
-         i < profile->trace->logs.count && listed < MOST_DAMAGE_LISTED; i++) {
+         i < profile->query.trace->logs.count && listed < MOST_DAMAGE_LISTED; i++) {
         if (profile->repairs[i].first_damage == 0)
             continue;
         tc_output_format(self->text, "; also %s at byte %" PRIu64,
-                         profile->trace->logs.items[i].name, profile->repairs[i].first_damage);
+                         profile->query.trace->logs.items[i].name,
+                         profile->repairs[i].first_damage);
         listed++;
     }
     if (sum.has_short_buffers)
@@ -71,16 +72,16 @@ static enum tc_status review_repairs(struct review *self, struct tc_error *err) 
             self->text,
             ". The likely cause: XRay drops a buffer's last 16 bytes for each typed event in it");
     if (refused)
-        for (size_t i = 0; i < profile->trace->logs.count; i++)
-            list_omissions(self, &profile->trace->logs.items[i], ". ");
+        for (size_t i = 0; i < profile->query.trace->logs.count; i++)
+            list_omissions(self, &profile->query.trace->logs.items[i], ". ");
     if (refused)
         return TC_FAIL(err, TC_MALFORMED, "%s", tc_output_text(self->text, NULL));
     return post(self, err);
 }
 
 /* Starts a notice about the logs that pass `test`, and returns the first, or NULL if none does. */
-static const struct tc_log *about_logs(struct review *self, bool (*test)(const struct tc_log *)) {
-    const struct tc_trace *trace = self->profile->trace;
+static const struct tc_log *about_logs(struct wording *self, bool (*test)(const struct tc_log *)) {
+    const struct tc_trace *trace = self->profile->query.trace;
     const struct tc_log *first = NULL;
     size_t count = 0;
     for (size_t i = 0; i < trace->logs.count; i++)
@@ -96,7 +97,7 @@ static bool is_empty(const struct tc_log *log) {
 }
 
 static bool is_empty_xray_log(const struct tc_log *log) {
-    return is_empty(log) && !log->reader->stands_alone && !log->is_recording;
+    return is_empty(log) && log->naming != TC_NAMED_BY_STORE && !log->is_recording;
 }
 
 static bool is_empty_recording(const struct tc_log *log) {
@@ -131,14 +132,14 @@ static bool is_off_real_time(const struct tc_log *log) {
 }
 
 static bool has_instants(const struct tc_profile *profile) {
-    for (size_t i = 0; i < profile->trace->logs.count; i++)
+    for (size_t i = 0; i < profile->query.trace->logs.count; i++)
         if (profile->repairs[i].has_instants)
             return true;
     return false;
 }
 
-static enum tc_status review_recordings(struct review *self, struct tc_error *err) {
-    const struct tc_trace *trace = self->profile->trace;
+static enum tc_status advise_on_recordings(struct wording *self, struct tc_error *err) {
+    const struct tc_trace *trace = self->profile->query.trace;
     for (const struct tc_log *log = trace->logs.items; log < trace->logs.items + trace->logs.count;
          log++) {
         if (log->omissions.count > 0)
@@ -160,8 +161,8 @@ static enum tc_status review_recordings(struct review *self, struct tc_error *er
     return post(self, err);
 }
 
-static enum tc_status review_logs(struct review *self, struct tc_error *err) {
-    const struct tc_trace *trace = self->profile->trace;
+static enum tc_status advise_on_logs(struct wording *self, struct tc_error *err) {
+    const struct tc_trace *trace = self->profile->query.trace;
     if (about_logs(self, is_no_trace) != NULL)
         tc_output_string(self->text, "skipped, as no trace");
     TC_TRY(post(self, err));
@@ -213,9 +214,9 @@ static bool shows_any_call(const struct tc_profile *profile) {
     return false;
 }
 
-static enum tc_status review_selection(struct review *self, struct tc_error *err) {
+static enum tc_status advise_on_selection(struct wording *self, struct tc_error *err) {
     const struct tc_profile *profile = self->profile;
-    if (profile->taken.count > 0 && tc_filter_changes_calls(&profile->options.filter) &&
+    if (profile->query.tracks.count > 0 && tc_filter_changes_calls(&profile->options.filter) &&
         !shows_any_call(profile))
         tc_output_string(self->text, "the filters leave no calls");
     TC_TRY(post(self, err));
@@ -243,9 +244,9 @@ struct unnamed {
     bool in_doubt;
 };
 
-static void review_object(struct review *self, uint32_t object, const struct unnamed *unnamed,
-                          uint64_t impossible_events) {
-    const struct tc_map *map = self->profile->trace->symbols.objects[object];
+static void advise_on_object(struct wording *self, uint32_t object, const struct unnamed *unnamed,
+                             uint64_t impossible_events) {
+    const struct tc_map *map = self->profile->query.trace->symbols.objects[object];
     if (unnamed->in_doubt)
         tc_output_format(self->text,
                          "an FDR log cannot tell object %" PRIu32 " from object %" PRIu32
@@ -276,49 +277,58 @@ static void review_object(struct review *self, uint32_t object, const struct unn
             map->path, unnamed->without_symbol, tc_plural(unnamed->without_symbol));
 }
 
-static enum tc_status review_names(struct review *self, struct tc_error *err) {
+static enum tc_status advise_on_names(struct wording *self, struct tc_error *err) {
     const struct tc_profile *profile = self->profile;
-    const struct tc_symbols *symbols = &profile->trace->symbols;
+    const struct tc_symbols *symbols = &profile->query.trace->symbols;
     struct unnamed objects[TC_OBJECT_COUNT] = {0};
     for (size_t i = 0; i < profile->functions.ids.count; i++) {
-        const struct tc_qualified_id id = profile->functions.ids.items[i].id;
-        const struct tc_map_function *function = tc_id_in_maps(profile->trace, id);
-        if (function == NULL && tc_id_symbol(profile->trace, id) != NULL)
+        const struct tc_qualified_id id = tc_known_id_qualified(&profile->functions.ids.items[i]);
+        const struct tc_map_function *function = tc_id_in_maps(profile->query.trace, id);
+        if (function == NULL && tc_id_symbol(profile->query.trace, id) != NULL)
             continue;
         struct unnamed *object =
             &objects[function != NULL && function->id == id.id ? 0 : tc_object_of(id.id)];
         object->ids++;
-        object->in_doubt |= tc_id_is_in_doubt(profile->trace, id);
-        object->without_symbol += tc_id_symbol(profile->trace, id) == NULL;
+        object->in_doubt |= tc_id_is_in_doubt(profile->query.trace, id);
+        object->without_symbol += tc_id_symbol(profile->query.trace, id) == NULL;
         if (function == NULL)
             object->highest_missing =
                 (uint32_t)tc_max(object->highest_missing, tc_number_in_object(id.id));
     }
     uint64_t impossible_events = 0;
-    for (size_t i = 0; i < profile->trace->threads.count; i++)
-        impossible_events += profile->threads[i].impossible_events;
+    for (size_t i = 0; i < profile->query.tracks.count; i++)
+        impossible_events += profile->query.tracks.items[i]->impossible_events;
     for (uint32_t object = 0; object < TC_OBJECT_COUNT && symbols->count > 0; object++) {
         if (objects[object].ids > 0)
-            review_object(self, object, &objects[object],
-                          symbols->count == 1 ? impossible_events : 0);
+            advise_on_object(self, object, &objects[object],
+                             symbols->count == 1 ? impossible_events : 0);
         TC_TRY(post(self, err));
     }
     return TC_OK;
 }
 
-enum tc_status tc_profile_review(struct tc_profile *profile, struct tc_error *err) {
-    struct review review = {.profile = profile};
-    TC_TRY(tc_output_create_memory(&review.text, err));
-    enum tc_status status = review_repairs(&review, err);
-    profile->first_advice = profile->notices.count;
-    if (status == TC_OK)
-        status = review_recordings(&review, err);
-    if (status == TC_OK)
-        status = review_logs(&review, err);
-    if (status == TC_OK)
-        status = review_selection(&review, err);
-    if (status == TC_OK)
-        status = review_names(&review, err);
-    tc_output_destroy(review.text);
+static enum tc_status word_advice(struct wording *self, struct tc_error *err) {
+    self->profile->first_advice = self->profile->notices.count;
+    TC_TRY(advise_on_recordings(self, err));
+    TC_TRY(advise_on_logs(self, err));
+    TC_TRY(advise_on_selection(self, err));
+    return advise_on_names(self, err);
+}
+
+static enum tc_status word(struct tc_profile *profile,
+                           enum tc_status (*notices)(struct wording *, struct tc_error *),
+                           struct tc_error *err) {
+    struct wording wording = {.profile = profile};
+    TC_TRY(tc_output_create_memory(&wording.text, err));
+    const enum tc_status status = notices(&wording, err);
+    tc_output_destroy(wording.text);
     return status;
+}
+
+enum tc_status tc_profile_report_repairs(struct tc_profile *profile, struct tc_error *err) {
+    return word(profile, word_repairs, err);
+}
+
+enum tc_status tc_profile_advise(struct tc_profile *profile, struct tc_error *err) {
+    return word(profile, word_advice, err);
 }

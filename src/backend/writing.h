@@ -1,13 +1,17 @@
-/* What the built-in backends share. */
+/* What the built-in backends share. Like any other, they see only the public profile. */
 #ifndef TC_BACKEND_WRITING_H
 #define TC_BACKEND_WRITING_H
 
 #include "base/digits.h"
+#include "base/table.h"
 #include "io/output.h"
-#include "profile/profile.h"
 
 #include <trieconv/backend.h>
 #include <trieconv/timeline.h>
+
+static inline bool tc_in_ticks(const struct tc_profile *profile) {
+    return tc_trace_in_ticks(tc_profile_trace(profile));
+}
 
 static inline void tc_write_label(const struct tc_profile *profile, uint32_t function,
                                   struct tc_output *out) {
@@ -25,7 +29,7 @@ static inline const struct tc_trie *tc_merged_trie(const struct tc_profile *prof
 }
 
 static inline uint64_t tc_at_resolution(const struct tc_profile *profile, uint64_t ns) {
-    return profile->options.resolution == TC_RESOLUTION_US ? ns - ns % 1000 : ns;
+    return tc_profile_options(profile)->resolution == TC_RESOLUTION_US ? ns - ns % 1000 : ns;
 }
 
 /* How many of `count` rows the options want. */

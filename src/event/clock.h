@@ -30,9 +30,6 @@ struct tc_clock {
     uint64_t whole, fraction;         /* nanoseconds a tick, in 64.64 fixed point */
 };
 
-/* A step of this size (minutes) that the next event takes back is damage, not time. */
-#define TC_WILD_TICKS (UINT64_C(1) << 40)
-
 /* `given_hz` is the user's, or 0. The origin is put at 0 ns. */
 struct tc_clock tc_clock_choose(const struct tc_timer *timer, uint64_t given_hz,
                                 uint64_t origin_ticks);

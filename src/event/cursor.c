@@ -1,6 +1,7 @@
 #include "event/cursor.h"
 
 #include "event/reader.h"
+#include "event/time_order.h"
 
 #include <inttypes.h>
 
@@ -20,7 +21,7 @@ void tc_cursor_start(struct tc_cursor *cursor, const struct tc_log *log,
 
     cursor->repairs = (struct tc_repairs){0};
     cursor->at_gap = false;
-    cursor->wanted = (struct tc_time_window){0, UINT64_MAX};
+    cursor->wanted = TC_ALL_TIME;
     cursor->held.count = 0;
     tc_window_seek(&cursor->window, log->source, 0, 0);
 }
@@ -51,19 +52,11 @@ static enum tc_status decode(struct tc_cursor *cursor, struct tc_batch *batch,
     return status;
 }
 
-/* The index of the last event that has a time, or 0. */
-static size_t last_timed(const struct tc_batch *batch) {
-    size_t end = batch->count;
-    while (end > 1 && batch->events[end - 1].kind == TC_EVENT_ARGUMENT)
-        end--;
-    return end - 1;
-}
-
 /* Keeps the last event for the next batch, since its arguments may go on, and so that each of this
  * batch has a known successor. An event's text cannot be kept. */
 static enum tc_status hold_last(struct tc_cursor *cursor, struct tc_batch *batch,
                                 struct tc_error *err) {
-    const size_t kept = last_timed(batch);
+    const size_t kept = (size_t)(tc_batch_last_timed(batch) - batch->events);
     if (kept == 0 || tc_event_has_text(&batch->events[kept]))
         return TC_OK;
     for (size_t i = kept; i < batch->count; i++)
@@ -74,8 +67,8 @@ static enum tc_status hold_last(struct tc_cursor *cursor, struct tc_batch *batch
     return TC_OK;
 }
 
-static enum tc_status fill(struct tc_cursor *cursor, struct tc_batch *batch, size_t limit,
-                           struct tc_error *err) {
+enum tc_status tc_cursor_next(struct tc_cursor *cursor, struct tc_batch *batch, size_t limit,
+                              struct tc_error *err) {
     TC_TRY(tc_batch_clear(batch, limit, err));
     for (; batch->count < cursor->held.count; batch->count++)
         batch->events[batch->count] = cursor->held.items[batch->count];
@@ -95,28 +88,20 @@ static enum tc_status fill(struct tc_cursor *cursor, struct tc_batch *batch, siz
     tc_batch_seal(batch);
     cursor->repairs.has_instants |= batch->has_instants;
     batch->last = has_ended(cursor);
+    batch->end_segment = cursor->end_segment;
     return TC_OK;
 }
 
-static enum tc_status find_sequel(const struct tc_cursor *cursor, struct tc_batch *batch,
-                                  struct tc_error *err) {
+enum tc_status tc_batch_find_sequel(struct tc_batch *batch, const struct tc_log *log,
+                                    const struct tc_log_thread *thread, struct tc_error *err) {
     struct tc_cursor rest = {0};
     struct tc_batch first = {0};
-    tc_cursor_start(&rest, cursor->log, cursor->thread, cursor->end_segment,
-                    cursor->thread->segments.count);
-    const enum tc_status status = fill(&rest, &first, TC_FIRST_EVENTS, err);
+    tc_cursor_start(&rest, log, thread, batch->end_segment, thread->segments.count);
+    const enum tc_status status = tc_cursor_next(&rest, &first, TC_FIRST_EVENTS, err);
     batch->has_sequel = status == TC_OK && first.count > 0;
     if (batch->has_sequel)
         batch->sequel = first.events[0];
     tc_cursor_deinit(&rest);
     tc_batch_deinit(&first);
     return status;
-}
-
-enum tc_status tc_cursor_next(struct tc_cursor *cursor, struct tc_batch *batch, size_t limit,
-                              struct tc_error *err) {
-    TC_TRY(fill(cursor, batch, limit, err));
-    return batch->last && cursor->end_segment < cursor->thread->segments.count
-               ? find_sequel(cursor, batch, err)
-               : TC_OK;
 }

@@ -13,16 +13,25 @@ struct tc_time_window {
     uint64_t from, to;
 };
 
+#define TC_ALL_TIME ((struct tc_time_window){0, UINT64_MAX})
+
+/* Consecutive segments of a thread. */
+struct tc_range {
+    size_t first_segment, end_segment;
+    uint64_t first_event; /* its number in the thread, arguments included, where that is needed */
+};
+
 struct tc_cursor {
     const struct tc_log *log;
     const struct tc_log_thread *thread;
-    size_t next_segment, end_segment;
+    size_t next_segment;
+    size_t end_segment;      /* may be raised after the range's last batch */
     struct tc_window window; /* over the current segment */
     uint64_t ticks;          /* these two are the latest in the segment, for the reader */
     uint16_t cpu;
     bool at_gap;
-    struct tc_time_window
-        wanted;  /* in ticks: whole calls outside it may be left out. Set after start */
+    /* In ticks: whole calls outside it may be left out. Set it after the start. */
+    struct tc_time_window wanted;
     void *state; /* the reader's, for all its logs */
     void (*destroy_state)(void *state);
 
@@ -38,5 +47,8 @@ void tc_cursor_start(struct tc_cursor *cursor, const struct tc_log *log,
 /* Fills the batch with up to `limit` events. A gap comes as a batch of its own. */
 enum tc_status tc_cursor_next(struct tc_cursor *cursor, struct tc_batch *batch, size_t limit,
                               struct tc_error *err);
+/* For the last batch of a range, which comes without its sequel. */
+enum tc_status tc_batch_find_sequel(struct tc_batch *batch, const struct tc_log *log,
+                                    const struct tc_log_thread *thread, struct tc_error *err);
 
 #endif

@@ -15,11 +15,18 @@ void tc_batch_deinit(struct tc_batch *batch) {
 enum tc_status tc_batch_clear(struct tc_batch *batch, size_t limit, struct tc_error *err) {
     batch->count = batch->segment_start = batch->instants.count = batch->payloads.count = 0;
     batch->limit = limit;
-    batch->bytes = 0;
+    batch->bytes = batch->supplied = 0;
     batch->gap = batch->has_sequel = batch->has_instants = false;
     return limit <= batch->capacity ? TC_OK
                                     : tc_vector_grow(&batch->events, &batch->capacity, limit,
                                                      sizeof *batch->events, err);
+}
+
+const struct tc_event *tc_batch_last_timed(const struct tc_batch *batch) {
+    const struct tc_event *last = &batch->events[batch->count - 1];
+    while (last > batch->events && last->kind == TC_EVENT_ARGUMENT)
+        last--;
+    return last;
 }
 
 const struct tc_event *tc_batch_argument_owner(const struct tc_batch *batch) {
@@ -72,22 +79,4 @@ void tc_batch_seal(struct tc_batch *batch) {
         batch->instants.items[i].data = data;
         data += batch->instants.items[i].size + 1;
     }
-}
-
-void tc_first_times_add(struct tc_first_times *first, const struct tc_event *events, size_t count) {
-    for (size_t i = 0; i < count && first->count < TC_FIRST_EVENTS; i++)
-        if (events[i].kind != TC_EVENT_ARGUMENT)
-            first->ticks[first->count++] = events[i].ticks;
-}
-
-static bool is_a_year_apart(uint64_t a, uint64_t b) {
-    return (tc_max(a, b) - tc_min(a, b)) >> 55 != 0;
-}
-
-uint64_t tc_first_sound_ticks(const struct tc_first_times *first) {
-    const uint64_t *ticks = first->ticks;
-    const bool starts_wild = first->count == TC_FIRST_EVENTS &&
-                             is_a_year_apart(ticks[0], ticks[1]) &&
-                             !is_a_year_apart(ticks[1], ticks[2]);
-    return ticks[starts_wild];
 }

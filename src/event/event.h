@@ -16,10 +16,11 @@ enum tc_event_kind {
     TC_EVENT_ENTER_WITH_ARGUMENTS,
     TC_EVENT_ARGUMENT, /* follows its entry, in the same batch */
     TC_EVENT_INSTANT,
-    TC_EVENT_SKIPPED_EXIT,      /* in no batch: the replay supplies it, by rule 3 */
-    TC_EVENT_INFERRED_EXIT,     /* its time is a guess: the recorder's, or that of rule 7 */
+    TC_EVENT_SKIPPED_EXIT,      /* in no log: a caller's exit shows that the frame was skipped */
+    TC_EVENT_INFERRED_EXIT,     /* the log says that its time is a guess */
     TC_EVENT_ENTER_WITH_DETAIL, /* see tc_event_text */
     TC_EVENT_LAST_SEEN,         /* only a time: the thread's open calls last at least until then */
+    TC_EVENT_UNWOUND_EXIT,      /* in no log: the frame was left before its caller's exit */
 };
 
 /* Laid out as the first half of a little-endian basic-mode record, which thus decodes by copying.
@@ -57,6 +58,11 @@ static inline bool tc_event_is_exit(const struct tc_event *event) {
     return event->kind == TC_EVENT_EXIT || event->kind == TC_EVENT_TAIL_EXIT;
 }
 
+/* Such an exit has the time of the event after it, sound or not. */
+static inline bool tc_event_is_supplied(const struct tc_event *event) {
+    return event->kind == TC_EVENT_SKIPPED_EXIT || event->kind == TC_EVENT_UNWOUND_EXIT;
+}
+
 static inline bool tc_kind_has_function(uint64_t kind) {
     return kind != TC_EVENT_ARGUMENT && kind != TC_EVENT_INSTANT && kind != TC_EVENT_LAST_SEEN;
 }
@@ -90,25 +96,17 @@ static inline void tc_event_set_text(struct tc_event *event, uint32_t index) {
     }
 }
 
-enum { TC_BATCH_EVENTS = 4096, TC_FIRST_EVENTS = 3 };
-
-/* The times of a thread's first events, which tell when it begins: a damaged first time must not
- * become the trace's origin. All zero is empty. */
-struct tc_first_times {
-    uint64_t ticks[TC_FIRST_EVENTS];
-    size_t count;
-};
-
-void tc_first_times_add(struct tc_first_times *first, const struct tc_event *events, size_t count);
-uint64_t tc_first_sound_ticks(const struct tc_first_times *first);
+enum { TC_BATCH_EVENTS = 4096 };
 
 /* All zero is empty. */
 struct tc_batch {
     size_t count;
+    size_t supplied;      /* how many of them are exits that the log lacks */
     size_t limit;         /* a reader adds events until `count` reaches it */
     size_t segment_start; /* `count` when the latest segment began: no argument reaches back */
     bool gap;             /* there are no events, and the next do not follow on from those before */
     bool last;            /* of the cursor's range */
+    size_t end_segment;   /* of that range */
     uint64_t bytes;       /* of the input that it took */
     /* The thread's next event, which alone can show that a leap in time at the end is damage. */
     bool has_sequel;
@@ -123,6 +121,8 @@ struct tc_batch {
 void tc_batch_deinit(struct tc_batch *batch);
 enum tc_status tc_batch_clear(struct tc_batch *batch, size_t limit, struct tc_error *err);
 
+/* The last event that has a time. The batch must not be empty. */
+const struct tc_event *tc_batch_last_timed(const struct tc_batch *batch);
 /* The last event, if an argument may follow it; otherwise NULL. */
 const struct tc_event *tc_batch_argument_owner(const struct tc_batch *batch);
 /* Drops an argument that has no entry: XRay writes those for the calls that it filters out. */

@@ -36,8 +36,10 @@ enum tc_status tc_log_name_function(struct tc_log *log, uint32_t id, const struc
 }
 
 void tc_log_forget_index(struct tc_log *log) {
-    while (log->threads.count > 0)
+    while (log->threads.count > 0) {
         free(log->threads.items[--log->threads.count].segments.items);
+        tc_trie_destroy(log->threads.items[log->threads.count].sums);
+    }
     tc_table_deinit(&log->thread_numbers);
     log->repairs = (struct tc_repairs){0};
     log->is_sampled = false;

@@ -35,6 +35,7 @@ struct tc_log_thread {
     uint64_t bytes;    /* of all segments */
     uint64_t first_ticks;
     const char *name, *process_name; /* NULL or "" unless the log holds them */
+    struct tc_trie *sums;            /* owned; a profile's, in place of segments */
     uint64_t event_count;            /* 0 unless the index tells it */
     uint32_t next_block;             /* for the reader, while it indexes */
 };
@@ -94,6 +95,7 @@ struct tc_log {
     const struct tc_input *source; /* what the segments are in: the input, or the store */
     struct tc_store *store;
     enum tc_naming naming;
+    uint32_t id_space; /* the same for logs whose ids mean the same */
     struct tc_table own_names;
     TC_VECTOR(struct tc_function_address) addresses;
     TC_VECTOR(struct tc_omission) omissions;

@@ -1,6 +1,7 @@
 #include "event/sums.h"
 
 #include "io/window.h"
+#include "trie/trie.h"
 
 #include <string.h>
 
@@ -73,6 +74,8 @@ static enum tc_status add_up(struct tc_trie *trie, const struct tc_clock *clock,
 enum tc_status tc_sums_load(const struct tc_log *log, const struct tc_log_thread *thread,
                             const struct tc_clock *clock, bool as_counts, struct tc_trie *trie,
                             struct tc_error *err) {
+    if (thread->sums != NULL)
+        return tc_trie_merge_placed(trie, trie->root, thread->sums, tc_place_alike, NULL, err);
     struct tc_window window = {0};
     enum tc_status status = TC_OK;
     for (size_t i = 0; i < thread->segments.count && status == TC_OK; i++) {

@@ -1,5 +1,5 @@
 /* Inputs that hold sums per stack and no events. Their readers build a trie per thread, in which a
- * node's `total_ns` is its self time in ticks, and put it in the store until the survey wants it.
+ * node's `total_ns` is its self time in ticks, and put it in the store until a profile wants it.
  */
 #ifndef TC_EVENT_SUMS_H
 #define TC_EVENT_SUMS_H

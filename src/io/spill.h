@@ -7,7 +7,8 @@
 #include "io/input.h"
 
 struct tc_spill {
-    uint64_t size; /* may be lowered */
+    uint64_t size;     /* may be lowered */
+    size_t head_bytes; /* how much is held; 0 for half a megabyte */
     TC_VECTOR(char) head;
     struct tc_input rest;
     bool has_rest;

@@ -2,160 +2,187 @@
 
 #include "event/reader.h"
 #include "event/sums.h"
+#include "trace/pass.h"
 #include "trie/trie.h"
 
 enum { HOLDER_COUNT = 1 << 13 };
 
-/* For TC_POOLS_PAYLOADS: the node that takes a function's payloads. */
-struct tc_holder {
+/* Where payloads are pooled: the node that takes a function's, in one trie. */
+struct holder {
     struct tc_node *node;
-    uint32_t function, era;
+    uint32_t function, trie;
 };
 
-/* Some filters show a function on one stack and not on another. */
-static bool pools_payloads(const struct tc_profile *profile) {
-    const struct tc_filter *filter = &profile->options.filter;
-    return (profile->backend->traits & TC_POOLS_PAYLOADS) != 0 && filter->focus.count == 0 &&
-           filter->max_depth == 0;
-}
+struct aggregation {
+    struct tc_profile *profile;
+    pthread_mutex_t mutex; /* guards the profile, and the next */
+    uint64_t total_ns;     /* of all threads: bounds every sum of times that a backend can make */
+    struct {
+        struct holder *holders; /* made on first use */
+        struct tc_spelled_id spelled;
+    } workers[TC_MAX_PASS_WORKERS];
+};
 
-enum tc_status tc_tally_init(struct tc_tally *tally, struct tc_profile *profile,
-                             struct tc_pool *pool, struct tc_error *err) {
-    *tally = (struct tc_tally){profile, pool, .era = 1};
-    if (!pools_payloads(profile))
-        return TC_OK;
-    tally->holders = tc_allocate_table(HOLDER_COUNT, sizeof *tally->holders);
-    return tally->holders == NULL ? TC_FAIL_NOMEM(err) : TC_OK;
-}
-
-void tc_tally_deinit(struct tc_tally *tally) {
-    free(tally->holders);
-    tc_spelled_id_deinit(&tally->spelled);
-}
-
-bool tc_tally_needs_steps(const struct tc_profile *profile) {
-    const struct tc_options *options = &profile->options;
-    if (tc_filter_has_window(&options->filter))
-        return true;
-    if ((profile->backend->traits & TC_PAYLOADS_FOR_GRANULARITY) != 0)
-        return options->granularity_ns > 0 || options->max_bytes > 0;
-    return profile->backend->payload != NULL;
-}
-
-static struct tc_node *holder_of(const struct tc_tally *self, struct tc_node *node) {
-    struct tc_holder *holder = &self->holders[node->function % HOLDER_COUNT];
-    if (TC_UNLIKELY(holder->function != node->function || holder->era != self->era))
-        *holder = (struct tc_holder){node, node->function, self->era};
+static struct tc_node *holder_of(struct holder *holders, uint32_t trie, struct tc_node *node) {
+    struct holder *holder = &holders[node->function % HOLDER_COUNT];
+    if (TC_UNLIKELY(holder->function != node->function || holder->trie != trie))
+        *holder = (struct holder){node, node->function, trie};
     return holder->node;
 }
 
-enum tc_status tc_tally_steps(struct tc_tally *self, const struct tc_part *part,
-                              struct tc_steps *steps, struct tc_error *err) {
+static enum tc_status take_ends(void *context, struct tc_yielder from, struct tc_step *ends,
+                                size_t count, struct tc_error *err) {
+    struct aggregation *self = context;
     const struct tc_payload_ops *payload = self->profile->backend->payload;
-    struct tc_step *ends = steps->list.items;
-    const size_t count = tc_clip_steps(tc_profile_window(self->profile, part->thread->log),
-                                       steps->list.items, steps->list.count);
+    struct holder *holders = self->workers[from.worker].holders;
+    if (holders == NULL && tc_profile_pools_payloads(self->profile)) {
+        holders = self->workers[from.worker].holders =
+            tc_allocate_table(HOLDER_COUNT, sizeof *holders);
+        if (holders == NULL)
+            return TC_FAIL_NOMEM(err);
+    }
+    count = tc_clip_steps(tc_query_window(&self->profile->query, from.track), ends, count);
     for (size_t i = 0; i < count; i++) {
         struct tc_node *node = ends[i].node;
         tc_node_tally(node, ends[i].duration_ns);
         if (TC_UNLIKELY(ends[i].partial))
             node->partial_calls++;
-        if (self->holders != NULL)
-            ends[i].node = holder_of(self, node);
+        if (holders != NULL)
+            ends[i].node = holder_of(holders, from.trie, node);
     }
-    tc_steps_clear(steps);
-    return payload != NULL ? payload->add(ends, count, err) : TC_OK;
+    return payload != NULL && payload->add != NULL ? payload->add(ends, count, err) : TC_OK;
 }
 
-static bool is_outside_window(const struct tc_profile *profile, const struct tc_node *node) {
-    return node->calls == 0 && tc_filter_has_window(&profile->options.filter);
-}
+/* One trie on its way into the profile. Its functions are called with the mutex held. */
+struct merging {
+    struct aggregation *aggregation;
+    struct tc_spelled_id *spelled;
+    uint32_t space;
+    uint64_t *calls;
+};
 
-/* This and the next two are called with the lock held. Here the other workers have it meanwhile. */
-static enum tc_status add_function(struct tc_tally *self, struct tc_qualified_id id,
+/* Lets the other workers have the mutex while it demangles. */
+static enum tc_status add_function(const struct merging *self, struct tc_qualified_id id,
                                    struct tc_error *err) {
-    struct tc_functions *functions = &self->profile->functions;
-    tc_pool_unlock(self->pool);
-    const enum tc_status status = tc_functions_spell(functions, id, &self->spelled, err);
-    tc_pool_lock(self->pool);
-    return status == TC_OK ? tc_functions_add(functions, &self->spelled, err) : status;
+    struct tc_functions *functions = &self->aggregation->profile->functions;
+    pthread_mutex_unlock(&self->aggregation->mutex);
+    const enum tc_status status = tc_functions_spell(functions, id, self->spelled, err);
+    pthread_mutex_lock(&self->aggregation->mutex);
+    return status == TC_OK ? tc_functions_add(functions, self->spelled, err) : status;
 }
 
 /* Workers that come here together share the names between them. */
-static enum tc_status add_unclaimed_functions(struct tc_tally *self, uint32_t space,
+static enum tc_status add_unclaimed_functions(const struct merging *self,
                                               const struct tc_trie *trie, struct tc_error *err) {
     for (struct tc_walk walk = tc_walk_start(trie); tc_walk_next(&walk);) {
-        walk.leaving |= is_outside_window(self->profile, walk.node);
-        if (walk.leaving)
-            continue;
-        const struct tc_qualified_id id = {space, walk.node->function};
-        bool is_first;
-        TC_TRY(tc_functions_claim(&self->profile->functions, id, &is_first, err));
+        const struct tc_qualified_id id = {self->space, walk.node->function};
+        bool is_first = false;
+        if (!walk.leaving)
+            TC_TRY(tc_functions_claim(&self->aggregation->profile->functions, id, &is_first, err));
         if (is_first)
             TC_TRY(add_function(self, id, err));
     }
     return TC_OK;
 }
 
-struct placing {
-    struct tc_tally *tally;
-    uint32_t space;
-    uint64_t calls; /* of those shown */
-};
-
 static enum tc_status place_by_function(void *context, struct tc_trie *into, struct tc_node *parent,
                                         const struct tc_node *from, struct tc_node **place,
                                         struct tc_error *err) {
-    struct placing *placing = context;
-    struct tc_profile *profile = placing->tally->profile;
-    *place = NULL;
-    if (is_outside_window(profile, from))
-        return TC_OK;
-    const struct tc_qualified_id id = {placing->space, from->function};
+    const struct merging *self = context;
+    const struct tc_profile *profile = self->aggregation->profile;
+    const struct tc_qualified_id id = {self->space, from->function};
     uint32_t function;
     while (!tc_functions_find(&profile->functions, id, &function)) /* its claimant is not done */
-        TC_TRY(add_function(placing->tally, id, err));
+        TC_TRY(add_function(self, id, err));
     *place = parent;
     if (!tc_call_filter_shows(&profile->filter, parent, tc_profile_function(profile, function)))
         return TC_OK;
-    placing->calls += from->calls;
+    *self->calls += from->calls;
     return tc_trie_child(into, parent, function, place, err);
 }
 
-enum tc_status tc_tally_merge(struct tc_tally *self, const struct tc_part *part,
-                              const struct tc_trie *trie, struct tc_error *err) {
+static enum tc_status take_trie(void *context, struct tc_yielder from, struct tc_trie *trie,
+                                struct tc_error *err) {
+    struct aggregation *self = context;
     struct tc_profile *profile = self->profile;
-    struct tc_thread_report *report = tc_report_of(profile, part->thread);
-    uint64_t ns = 0;
+    struct tc_profile_track *track = &profile->tracks[from.track];
+    if (tc_filter_has_window(&profile->options.filter))
+        tc_trie_prune(trie);
+    struct merging merging = {self, &self->workers[from.worker].spelled,
+                              profile->query.tracks.items[from.track]->track->log->id_space,
+                              &track->summary.calls};
+    struct tc_trie *into = profile->stacks.items[track->stacks].trie;
+    pthread_mutex_lock(&self->mutex);
     for (const struct tc_node *root = trie->root->first_child; root != NULL;
          root = root->next_sibling)
-        ns += root->total_ns;
-    struct placing placing = {self, tc_id_space_of(profile->trace, part->thread->log), 0};
-    struct tc_trie *into = profile->stacks.items[report->stacks].trie;
-    tc_pool_lock(self->pool);
-    profile->total_ns += ns;
+        self->total_ns += root->total_ns;
     enum tc_status status =
-        profile->total_ns > TC_MAX_TIME_NS
+        self->total_ns > TC_MAX_TIME_NS
             ? TC_FAIL(err, TC_LIMIT, "the threads' times come to more than 292 years")
-            : add_unclaimed_functions(self, placing.space, trie, err);
+            : add_unclaimed_functions(&merging, trie, err);
     if (status == TC_OK)
-        status = tc_trie_merge_placed(into, into->root, trie, place_by_function, &placing, err);
-    tc_pool_unlock(self->pool);
-    report->calls += placing.calls;
+        status = tc_trie_merge_placed(into, into->root, trie, place_by_function, &merging, err);
+    pthread_mutex_unlock(&self->mutex);
     return status;
 }
 
-enum tc_status tc_tally_aggregate(struct tc_tally *self, const struct tc_part *part,
-                                  struct tc_error *err) {
-    const struct tc_profile *profile = self->profile;
-    const struct tc_log *log = part->thread->log;
-    const struct tc_clock clock = tc_profile_clock(profile, log);
-    const bool as_counts = log->reader->lacks_counts && profile->options.weight == TC_WEIGHT_COUNT;
+static enum tc_status load_sums(const struct tc_profile *profile,
+                                const struct tc_resolved_track *resolved, struct tc_trie *trie,
+                                struct tc_error *err) {
+    const struct tc_track *track = resolved->track;
+    const struct tc_clock clock = tc_track_clock(resolved);
+    const bool as_counts =
+        track->log->reader->lacks_counts && profile->options.weight == TC_WEIGHT_COUNT;
+    TC_TRY(tc_sums_load(track->log, track->events, &clock, as_counts, trie, err));
+    const struct tc_trie *merged = track->events->sums;
+    if (trie->payload == NULL || (merged != NULL && merged->payload == trie->payload))
+        return TC_OK;
+    if (trie->payload->add_sums == NULL)
+        return TC_FAIL(err, TC_MALFORMED,
+                       "this input (%s) holds sums per stack, and %s needs single calls",
+                       track->log->reader->name, profile->backend->name);
+    for (struct tc_walk walk = tc_walk_start(trie); tc_walk_next(&walk);)
+        if (walk.leaving)
+            TC_TRY(trie->payload->add_sums(profile->options.payload_context,
+                                           (struct tc_node *)walk.node, err));
+    return TC_OK;
+}
+
+static enum tc_status take_sums(void *context, struct tc_yielder from, struct tc_error *err) {
+    const struct tc_profile *profile = ((struct aggregation *)context)->profile;
     struct tc_trie *trie;
     TC_TRY(tc_trie_create(profile->backend->payload, &trie, err));
-    enum tc_status status = tc_sums_load(log, part->thread->events, &clock, as_counts, trie, err);
+    enum tc_status status = load_sums(profile, profile->query.tracks.items[from.track], trie, err);
     if (status == TC_OK)
-        status = tc_tally_merge(self, part, trie, err);
+        status = take_trie(context, from, trie, err);
     tc_trie_destroy(trie);
+    return status;
+}
+
+/* Whether the profile needs more of each call than its duration. */
+static bool needs_ends(const struct tc_profile *profile) {
+    const struct tc_options *options = &profile->options;
+    if (tc_filter_has_window(&options->filter))
+        return true;
+    if (tc_profile_has_trait(profile, TC_PAYLOADS_FOR_GRANULARITY))
+        return options->granularity_ns > 0 || options->max_bytes > 0;
+    return profile->backend->payload != NULL && profile->backend->payload->add != NULL;
+}
+
+enum tc_status tc_profile_aggregate(struct tc_profile *profile, struct tc_error *err) {
+    struct aggregation self = {profile, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    const struct tc_aggregator aggregator = {
+        .plan = {.yield = needs_ends(profile) ? TC_YIELD_ENDS : TC_YIELD_TALLIES,
+                 .payload = profile->backend->payload,
+                 .details = profile->functions.details},
+        .context = &self,
+        .take_ends = take_ends,
+        .take_trie = take_trie,
+        .take_sums = take_sums};
+    const enum tc_status status = tc_query_aggregate(&profile->query, &aggregator, err);
+    for (size_t i = 0; i < TC_MAX_PASS_WORKERS; i++) {
+        free(self.workers[i].holders);
+        tc_spelled_id_deinit(&self.workers[i].spelled);
+    }
     return status;
 }

@@ -73,29 +73,6 @@ bool tc_filter_takes_thread(const struct tc_filter *filter, const struct tc_thre
     return false;
 }
 
-static uint64_t to_ticks(const struct tc_clock *clock, uint64_t ns) {
-    const tc_uint128 ticks = (tc_uint128)(tc_max(ns, clock->origin_ns) - clock->origin_ns) *
-                             clock->hz / TC_NS_PER_SECOND;
-    return ticks > UINT64_MAX ? UINT64_MAX : (uint64_t)ticks;
-}
-
-struct tc_time_window tc_filter_window(const struct tc_filter *filter, const struct tc_clock *clock,
-                                       bool in_ticks) {
-    const uint64_t to = in_ticks ? to_ticks(clock, filter->to_ns) : filter->to_ns;
-    return (struct tc_time_window){in_ticks ? to_ticks(clock, filter->from_ns) : filter->from_ns,
-                                   filter->to_ns != 0 ? to : UINT64_MAX};
-}
-
-struct tc_time_window tc_filter_raw_window(const struct tc_filter *filter,
-                                           const struct tc_clock *clock) {
-    const uint64_t from = to_ticks(clock, filter->from_ns - tc_min(filter->from_ns, 2));
-    const uint64_t to = to_ticks(clock, filter->to_ns + 2);
-    const uint64_t most = UINT64_MAX - clock->origin_ticks;
-    return (struct tc_time_window){from == 0 ? 0 : clock->origin_ticks + tc_min(from, most),
-                                   filter->to_ns == 0 ? UINT64_MAX
-                                                      : clock->origin_ticks + tc_min(to, most)};
-}
-
 /* A call that ends just as the window begins is outside, and so then must be all that it holds. */
 size_t tc_clip_steps(struct tc_time_window window, struct tc_step *steps, size_t count) {
     if (window.from == 0 && window.to == UINT64_MAX)

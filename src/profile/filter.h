@@ -1,11 +1,10 @@
-/* What a profile leaves out. The survey and the timeline both ask here, so all outputs agree.
- * Threads are chosen before the replay, the window of time is cut from its steps, and the rest
- * depends only on a call's path, so it is decided once for each node. */
+/* What a profile leaves out. The aggregate pass and the timeline both ask here, so all outputs
+ * agree. Threads are chosen before the replay, the window of time is cut from its steps, and the
+ * rest depends only on a call's path, so it is decided once for each node. */
 #ifndef TC_PROFILE_FILTER_H
 #define TC_PROFILE_FILTER_H
 
 #include "event/cursor.h"
-#include "trace/trace.h"
 
 #include <regex.h>
 
@@ -46,14 +45,6 @@ static inline bool tc_filter_changes_calls(const struct tc_filter *filter) {
     return tc_filter_has_window(filter) || filter->focus.count > 0 || filter->hide.count > 0 ||
            filter->max_depth > 0;
 }
-
-/* The filter's window on the trace's axis, or in ticks from the log's earliest event. */
-struct tc_time_window tc_filter_window(const struct tc_filter *filter, const struct tc_clock *clock,
-                                       bool in_ticks);
-
-/* The same in the log's raw ticks, a little widened. */
-struct tc_time_window tc_filter_raw_window(const struct tc_filter *filter,
-                                           const struct tc_clock *clock);
 
 /* Drops the steps outside the window, and clips the others. Returns how many are left. */
 size_t tc_clip_steps(struct tc_time_window window, struct tc_step *steps, size_t count);

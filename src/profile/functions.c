@@ -116,8 +116,11 @@ enum tc_status tc_functions_add(struct tc_functions *functions, struct tc_spelle
     if (id.id <= functions->list.items[index].id)
         TC_TRY(name_function(functions, spelled, &functions->list.items[index], err));
     entry->value = index;
-    return TC_PUSH(&functions->ids,
-                   ((struct tc_known_id){id, tc_id_detail(functions->trace, id), entry}), err);
+    const struct tc_trace *trace = functions->trace;
+    const struct tc_logged_id about = {id.id, .symbol = tc_id_symbol(trace, id),
+                                       .detail = tc_id_detail(trace, id),
+                                       .is_stripped = tc_id_is_stripped(trace, id)};
+    return TC_PUSH(&functions->ids, ((struct tc_known_id){about, id.space, entry}), err);
 }
 
 bool tc_functions_find(const struct tc_functions *functions, struct tc_qualified_id id,
@@ -144,8 +147,8 @@ static int compare_labels(const void *first, const void *second) {
 /* Whether the logged ids tell the functions apart, and are the same on every run. */
 static bool has_one_numbering(const struct tc_functions *self) {
     for (size_t i = 0; i < self->ids.count; i++) {
-        const uint32_t space = self->ids.items[i].id.space;
-        if (space == TC_SPACE_STORE || space != self->ids.items[0].id.space)
+        const uint32_t space = self->ids.items[i].space;
+        if (space == TC_SPACE_STORE || space != self->ids.items[0].space)
             return false;
     }
     return true;
@@ -173,7 +176,7 @@ enum tc_status tc_functions_sort(struct tc_functions *functions, uint32_t **renu
     }
     for (size_t i = 0; i < functions->ids.count; i++) {
         struct tc_entry *entry = functions->ids.items[i].function;
-        entry->value = new_indexes[entry->value];
+        entry->value = functions->ids.items[i].about.function = new_indexes[entry->value];
     }
     free(sorted);
     *renumbered = new_indexes;

@@ -9,10 +9,14 @@
 #include "trace/names.h"
 
 struct tc_known_id {
-    struct tc_qualified_id id;
-    const char *detail;
+    struct tc_logged_id about; /* its function is set by the sorting */
+    uint32_t space;
     struct tc_entry *function; /* its value is the function's index */
 };
+
+static inline struct tc_qualified_id tc_known_id_qualified(const struct tc_known_id *known) {
+    return (struct tc_qualified_id){known->space, known->about.id};
+}
 
 /* All zero but the first seven fields is empty. */
 struct tc_functions {

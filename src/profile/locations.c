@@ -5,11 +5,12 @@
 
 static enum tc_status locate(struct tc_functions *self, const struct tc_known_id *known,
                              struct tc_lines **lines, struct tc_error *err) {
-    struct tc_function *function = &self->list.items[known->function->value];
-    const struct tc_map_function *mapped = tc_id_in_maps(self->trace, known->id);
-    const uint32_t object = tc_object_of(known->id.id);
+    struct tc_function *function = &self->list.items[known->about.function];
+    const struct tc_map_function *mapped = tc_id_in_maps(self->trace, tc_known_id_qualified(known));
+    const uint32_t object = tc_object_of(known->about.id);
     const struct tc_map *map = self->trace->symbols.objects[object];
-    const struct tc_symbol *stored = mapped == NULL ? tc_id_stored(self->trace, known->id) : NULL;
+    const struct tc_symbol *stored =
+        mapped == NULL ? tc_id_stored(self->trace, tc_known_id_qualified(known)) : NULL;
     if (stored != NULL && function->location.file == NULL) {
         function->in_map = stored->in_map || stored->location.file != NULL;
         function->location = stored->location;
@@ -30,8 +31,8 @@ static enum tc_status locate(struct tc_functions *self, const struct tc_known_id
 }
 
 static int compare_ids(const void *a, const void *b) {
-    return tc_compare(((const struct tc_known_id *)a)->id.id,
-                      ((const struct tc_known_id *)b)->id.id);
+    return tc_compare(((const struct tc_known_id *)a)->about.id,
+                      ((const struct tc_known_id *)b)->about.id);
 }
 
 /* Of several ids with one name, the lowest that has a place gives it. */

@@ -1,11 +1,10 @@
 #include "replay/fast_path.h"
 
-#include "base/bounds.h"
 #include "trie/trie.h"
 
-TC_INLINE const struct tc_event *replay_usual(struct tc_replay *self, struct tc_steps *steps,
-                                              const struct tc_event *event,
-                                              const struct tc_event *end, enum tc_pass pass) {
+TC_INLINE const struct tc_event *take_events(struct tc_replay *self, struct tc_steps *steps,
+                                             const struct tc_event *event,
+                                             const struct tc_event *end, enum tc_yield yield) {
     const struct tc_clock clock = self->plan.clock;
     const struct tc_slots slots = self->trie->slots;
     const struct tc_frame *floor =
@@ -15,8 +14,7 @@ TC_INLINE const struct tc_event *replay_usual(struct tc_replay *self, struct tc_
     struct tc_step *next = first + steps->list.count;
 
     uint64_t now = self->now_ticks;
-    const uint64_t longest_step =
-        tc_min((clock.last_ticks - tc_min(now, clock.last_ticks)) / TC_BATCH_EVENTS, TC_WILD_TICKS);
+    const uint64_t longest_step = tc_longest_plain_step(&self->plan.clock, now);
     uint64_t tail_exits = 0;
     bool just_entered = self->just_entered;
     const struct tc_event *const start = event;
@@ -30,7 +28,7 @@ TC_INLINE const struct tc_event *replay_usual(struct tc_replay *self, struct tc_
             struct tc_node *node = *tc_slots_find(slots, hash, top->node, event->function);
             if (TC_UNLIKELY(node == NULL))
                 break;
-            next = tc_put_begin(first, next, pass, ++top, node, event->function, hash, ns);
+            next = tc_put_begin(first, next, yield, ++top, node, event->function, hash, ns);
             just_entered = true;
         } else {
             /* Two tests, or the compiler would compute all three before it branches. */
@@ -39,9 +37,9 @@ TC_INLINE const struct tc_event *replay_usual(struct tc_replay *self, struct tc_
             if (TC_UNLIKELY(top->function != event->function || top < floor))
                 break;
             tail_exits += event->kind / TC_EVENT_TAIL_EXIT;
-            if (pass == TC_PASS_TIMELINE)
+            if (yield == TC_YIELD_STEPS)
                 tc_complete_begin(&first[top->mark], ns, false);
-            if (pass == TC_PASS_TALLY)
+            if (yield == TC_YIELD_TALLIES)
                 tc_node_tally(top->node, ns - top->start_ns);
             else
                 next = tc_put_end(next, top, ns, false, just_entered);
@@ -60,21 +58,21 @@ TC_INLINE const struct tc_event *replay_usual(struct tc_replay *self, struct tc_
 }
 
 /* Each loop is a function of its own, so that it has the registers to itself. */
-#define SPECIALIZE(name, pass)                                                                     \
+#define SPECIALIZE(name, yield)                                                                    \
     __attribute__((noinline)) static const struct tc_event *name(                                  \
         struct tc_replay *self, struct tc_steps *steps, const struct tc_event *event,              \
         const struct tc_event *end) {                                                              \
-        return replay_usual(self, steps, event, end, pass);                                        \
+        return take_events(self, steps, event, end, yield);                                        \
     }
 
-SPECIALIZE(survey_usual, TC_PASS_SURVEY)
-SPECIALIZE(timeline_usual, TC_PASS_TIMELINE)
-SPECIALIZE(tally_usual, TC_PASS_TALLY)
+SPECIALIZE(yield_tallies, TC_YIELD_TALLIES)
+SPECIALIZE(yield_ends, TC_YIELD_ENDS)
+SPECIALIZE(yield_steps, TC_YIELD_STEPS)
 
-const struct tc_event *tc_replay_usual_events(struct tc_replay *self, struct tc_steps *steps,
-                                              const struct tc_event *event,
-                                              const struct tc_event *end) {
-    if (tc_pass_of(self) == TC_PASS_TIMELINE)
-        return timeline_usual(self, steps, event, end);
-    return (self->plan.tallies ? tally_usual : survey_usual)(self, steps, event, end);
+const struct tc_event *tc_replay_fast(struct tc_replay *self, struct tc_steps *steps,
+                                      const struct tc_event *event, const struct tc_event *end) {
+    if (self->plan.yield == TC_YIELD_STEPS)
+        return yield_steps(self, steps, event, end);
+    return (self->plan.yield == TC_YIELD_ENDS ? yield_ends : yield_tallies)(self, steps, event,
+                                                                            end);
 }

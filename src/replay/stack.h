@@ -15,12 +15,13 @@
 struct tc_frame {
     struct tc_node *node;
     uint32_t function;
-    uint32_t mark; /* the index of its ending in the notes, or in a timeline of its begin step */
+    uint32_t mark; /* the index of its ending in the history, or in a timeline of its begin step */
     union {
         uint64_t start_ns;
-        uint64_t item; /* in an outline, its entry's number */
+        uint64_t item; /* in an unwinder's skeleton, its entry's number */
     };
-    uint32_t hash; /* the node's, at hand without a wait for the node */
+    uint32_t hash;  /* the node's, at hand without a wait for the node */
+    uint32_t entry; /* 1 + its index in the batch, if that has arguments or a detail; or 0 */
 };
 
 /* All zero is ready for tc_stack_reset. */
@@ -43,7 +44,7 @@ static inline struct tc_frame *tc_stack_top(const struct tc_stack *stack) {
 enum tc_status tc_stack_holds(struct tc_stack *stack, uint32_t function, bool *holds,
                               struct tc_error *err);
 enum tc_status tc_stack_count_all(struct tc_stack *stack, struct tc_error *err);
-/* What rule 7 takes for signs of a throw. The first: whether an exit of `function`, which is open,
+/* The two signs of a throw. The first: whether an exit of `function`, which is open,
  * skips frames that may have been left earlier. It does not if it comes straight after the entry of
  * a function that is not among the others, as when an interpreter raises an error. */
 bool tc_stack_skips_in_doubt(const struct tc_stack *stack, uint32_t function, bool just_entered);

@@ -2,7 +2,7 @@
 
 static enum tc_status make_table(struct tc_account *self, enum tc_statistic default_sort,
                                  struct tc_error *err) {
-    const struct tc_options *options = &self->profile->options;
+    const struct tc_options *options = tc_profile_options(self->profile);
     TC_TRY(options->recursive_only
                ? tc_rows_gather_recursive(self->profile, &self->rows, err)
                : tc_rows_gather(self->profile, TC_BY_FUNCTION, &self->rows, err));

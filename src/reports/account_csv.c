@@ -37,7 +37,7 @@ static enum tc_status write_table(struct tc_account *account, struct tc_output *
     const struct tc_profile *profile = account->profile;
     tc_output_format(
         out, "funcid,count,min,median,90%%ile,99%%ile,max,sum,debug,function,self,partial,unit%s\n",
-        profile->options.per_thread ? ",pid,tid" : "");
+        tc_profile_options(profile)->per_thread ? ",pid,tid" : "");
     for (size_t i = 0; i < account->rows.list.count; i++) {
         const struct tc_row *row = &account->rows.list.items[i];
         const struct tc_thread *thread = tc_row_thread(account, row);
@@ -49,7 +49,7 @@ static enum tc_status write_table(struct tc_account *account, struct tc_output *
         tc_output_format(out, "\",\"%s\"", row->function->label);
         write_statistic(profile, row, TC_STAT_SELF, out);
         tc_output_format(out, ",%" PRIu64 ",%s", row->total.partial_calls,
-                         profile->trace->in_ticks ? "ticks" : "s");
+                         tc_in_ticks(profile) ? "ticks" : "s");
         if (thread != NULL)
             tc_output_format(out, ",%" PRIu32 ",%" PRIu32, thread->pid, thread->tid);
         tc_output_string(out, "\n");
@@ -59,7 +59,7 @@ static enum tc_status write_table(struct tc_account *account, struct tc_output *
 
 static enum tc_status write_csv(const struct tc_profile *profile, struct tc_output *out,
                                 struct tc_error *err) {
-    if (profile->options.slowest > 0)
+    if (tc_profile_options(profile)->slowest > 0)
         return TC_FAIL(err, TC_INVALID, "CSV has no place for the slowest calls; use text or json");
     return tc_account_write(profile, TC_STAT_ID, write_table, out, err);
 }

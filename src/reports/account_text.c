@@ -32,7 +32,7 @@ static void write_function(const struct tc_function *function, size_t room, stru
 
 static enum tc_status write_slow_call(struct tc_account *account, const struct tc_slow_call *call,
                                       struct tc_output *out, struct tc_error *err) {
-    const bool in_ticks = account->profile->trace->in_ticks;
+    const bool in_ticks = tc_in_ticks(account->profile);
     tc_output_format(out, "  %s at %" PRIu64 "%s, pid %" PRIu32 " tid %" PRIu32,
                      tc_duration_text(call->duration_ns, in_ticks).text, call->start_ns,
                      in_ticks ? " ticks" : "ns", call->thread->pid, call->thread->tid);

@@ -10,7 +10,8 @@ typedef void write_pairs_fn(const struct tc_profile *profile, const struct tc_ro
                             size_t count, struct tc_output *out);
 
 static enum tc_statistic compared_statistic(const struct tc_profile *profile) {
-    return profile->options.sort != TC_STAT_NONE ? profile->options.sort : TC_STAT_TOTAL;
+    return tc_profile_options(profile)->sort != TC_STAT_NONE ? tc_profile_options(profile)->sort
+                                                             : TC_STAT_TOTAL;
 }
 
 static uint64_t size_of_change(const struct tc_row_pair *pair, enum tc_statistic statistic) {
@@ -59,7 +60,7 @@ static struct tc_cells cells_of(const struct tc_profile *profile, const struct t
     line.cells[0] = change_text(pair, compared_statistic(profile));
     for (size_t i = 0; i < TC_COUNT(shown); i++) {
         line.cells[line.count++] =
-            tc_statistic_text(profile->options.baseline, pair->before, shown[i]);
+            tc_statistic_text(tc_profile_options(profile)->baseline, pair->before, shown[i]);
         line.cells[line.count++] = tc_statistic_text(profile, pair->after, shown[i]);
     }
     return line;

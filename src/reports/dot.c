@@ -13,7 +13,7 @@ void tc_dot_write_name(const struct tc_profile *profile, const struct tc_functio
     static const struct tc_spelling plain = {.printable = {ANY_LABEL}};
     static const struct tc_spelling record = {
         .printable = {ANY_LABEL, ['{'] = "\\{", ['}'] = "\\}", ['|'] = "\\|"}};
-    const uint64_t columns = profile->options.name_columns;
+    const uint64_t columns = tc_profile_options(profile)->name_columns;
     const size_t size = tc_text_bytes_that_fit(function->label, function->label_size,
                                                columns != 0 ? columns : DEFAULT_NAME_COLUMNS);
     tc_text_escape(out, function->label, size, in_record ? &record : &plain);

@@ -33,7 +33,7 @@ static void close_with_color(const struct tc_row *row, enum tc_statistic statist
 
 static void write_edges(const struct tc_profile *profile, const struct tc_rows *rows,
                         struct tc_output *out) {
-    const struct tc_graph_marks *marks = &profile->options.edges;
+    const struct tc_graph_marks *marks = &tc_profile_options(profile)->edges;
     const uint64_t most = greatest(rows, marks->color);
     for (size_t i = 0; i < rows->list.count; i++) {
         const struct tc_row *row = &rows->list.items[i];
@@ -46,7 +46,7 @@ static void write_edges(const struct tc_profile *profile, const struct tc_rows *
 
 static void write_vertices(const struct tc_profile *profile, const struct tc_rows *rows,
                            struct tc_output *out) {
-    const struct tc_graph_marks *marks = &profile->options.vertices;
+    const struct tc_graph_marks *marks = &tc_profile_options(profile)->vertices;
     const uint64_t most = greatest(rows, marks->color);
     const bool is_record = marks->label != TC_STAT_NONE;
     for (size_t i = 0; i < rows->list.count; i++) {
@@ -71,9 +71,9 @@ static enum tc_status write_graph(const struct tc_profile *profile, struct tc_ou
         status = tc_rows_gather(profile, TC_BY_FUNCTION, &vertices, err);
     if (status == TC_OK) {
         tc_output_string(out, "digraph xray {\n");
-        if (profile->trace->in_ticks)
+        if (tc_in_ticks(profile))
             tc_output_string(out, "label=\"times are in ticks\";\n");
-        if (profile->options.vertices.label != TC_STAT_NONE)
+        if (tc_profile_options(profile)->vertices.label != TC_STAT_NONE)
             tc_output_string(out, "node [shape=record];\n");
         write_edges(profile, &edges, out);
         write_vertices(profile, &vertices, out);

@@ -60,7 +60,7 @@ static size_t node_number(const struct drawing *self, const struct tc_function *
 }
 
 static void write_edge(const struct drawing *self, const struct tc_row_pair *pair) {
-    const struct tc_graph_marks *marks = &self->profile->options.edges;
+    const struct tc_graph_marks *marks = &tc_profile_options(self->profile)->edges;
     const struct tc_row *row = tc_pair_either(pair);
     struct tc_output *out = self->out;
     tc_output_format(out, "F%zu -> F%zu [tooltip=\"", node_number(self, row->caller),
@@ -80,7 +80,7 @@ static void write_edge(const struct drawing *self, const struct tc_row_pair *pai
 }
 
 static void write_vertex(const struct drawing *self, const struct tc_row_pair *pair) {
-    const struct tc_graph_marks *marks = &self->profile->options.vertices;
+    const struct tc_graph_marks *marks = &tc_profile_options(self->profile)->vertices;
     const struct tc_function *function = tc_pair_either(pair)->function;
     const bool is_record = marks->label != TC_STAT_NONE;
     const bool has_change = is_record && pair->before != NULL && pair->after != NULL;
@@ -102,7 +102,7 @@ static enum tc_status write_graph_diff(const struct tc_profile *profile, struct 
         status = tc_comparison_init(&self.vertices, profile, TC_BY_FUNCTION, err);
     if (status == TC_OK) {
         tc_output_string(out, "digraph xrayDiff {\n");
-        if (profile->options.vertices.label != TC_STAT_NONE)
+        if (tc_profile_options(profile)->vertices.label != TC_STAT_NONE)
             tc_output_string(out, "node [shape=record]\n");
         for (size_t i = 0; i < self.edges.pairs.count; i++)
             write_edge(&self, &self.edges.pairs.items[i]);

@@ -1,7 +1,7 @@
 /* What each log is and what it holds, for people. */
 #include "backend/writing.h"
 #include "event/reader.h"
-#include "profile/profile.h"
+#include "trace/trace.h"
 
 #include <inttypes.h>
 #include <time.h>
@@ -48,19 +48,38 @@ static void write_clock(const struct tc_clock *clock, struct tc_output *out) {
     }
 }
 
+/* All zero for a thread that the filter leaves out. The profile has the others in the trace's
+ * order. */
+static const struct tc_thread_summary *summary_of(const struct tc_profile *profile,
+                                                  const struct tc_thread *thread) {
+    static const struct tc_thread_summary none = {0};
+    size_t low = 0;
+    for (size_t high = tc_profile_thread_count(profile); low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (tc_profile_thread(profile, middle) == thread)
+            return tc_profile_thread_summary(profile, middle);
+        if (tc_profile_thread(profile, middle) < thread)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return &none;
+}
+
 static void write_threads(const struct tc_profile *profile, const struct contents *contents,
                           struct tc_output *out) {
-    const bool in_ticks = profile->trace->in_ticks;
+    const bool in_ticks = tc_in_ticks(profile);
     tc_output_format(out, "  threads    %s", tc_count_text(contents->thread_count).text);
     for (size_t i = 0; i < tc_min(contents->thread_count, LISTED_THREADS); i++) {
         const struct tc_thread *thread =
-            tc_trace_thread(profile->trace, contents->first_thread + i);
-        const struct tc_thread_report *report = &profile->threads[contents->first_thread + i];
-        tc_output_format(
-            out, NEXT_LINE "pid %" PRIu32 " tid %" PRIu32 ": %s event%s over %s, from %s",
-            thread->pid, thread->tid, tc_count_text(report->events).text, tc_plural(report->events),
-            tc_duration_text(report->end_ns - report->start_ns, in_ticks).text,
-            tc_duration_text(report->start_ns, in_ticks).text);
+            tc_trace_thread(tc_profile_trace(profile), contents->first_thread + i);
+        const struct tc_thread_summary *summary = summary_of(profile, thread);
+        tc_output_format(out,
+                         NEXT_LINE "pid %" PRIu32 " tid %" PRIu32 ": %s event%s over %s, from %s",
+                         thread->pid, thread->tid, tc_count_text(summary->events).text,
+                         tc_plural(summary->events),
+                         tc_duration_text(summary->end_ns - summary->start_ns, in_ticks).text,
+                         tc_duration_text(summary->start_ns, in_ticks).text);
         tc_output_string(out, "; ");
         tc_write_escaped(tc_escape_text, thread->name, out);
     }
@@ -72,12 +91,14 @@ static void write_threads(const struct tc_profile *profile, const struct content
 
 static void write_log(const struct tc_profile *profile, size_t index, size_t first_thread,
                       struct tc_output *out) {
-    const struct tc_log *log = &profile->trace->logs.items[index];
+    const struct tc_log *log = &tc_profile_trace(profile)->logs.items[index];
     struct contents contents = {first_thread, log->threads.count, .end_ns = log->clock.origin_ns};
     for (size_t i = first_thread; i < first_thread + log->threads.count; i++) {
-        contents.events += profile->threads[i].events;
-        contents.calls += profile->threads[i].calls;
-        contents.end_ns = tc_max(contents.end_ns, profile->threads[i].end_ns);
+        const struct tc_thread_summary *summary =
+            summary_of(profile, tc_trace_thread(tc_profile_trace(profile), i));
+        contents.events += summary->events;
+        contents.calls += summary->calls;
+        contents.end_ns = tc_max(contents.end_ns, summary->end_ns);
     }
     tc_write_escaped(tc_escape_text, log->name, out);
     tc_output_string(out, "\n");
@@ -91,28 +112,29 @@ static void write_log(const struct tc_profile *profile, size_t index, size_t fir
     } else {
         tc_output_format(
             out, "  events     %s\n  span       %s\n", tc_count_text(contents.events).text,
-            tc_duration_text(contents.end_ns - log->clock.origin_ns, profile->trace->in_ticks)
-                .text);
+            tc_duration_text(contents.end_ns - log->clock.origin_ns, tc_in_ticks(profile)).text);
         write_threads(profile, &contents, out);
     }
+    struct tc_repairs repairs = {.first_damage = tc_profile_first_damage(profile, index)};
+    for (enum tc_repair kind = 0; kind < TC_REPAIR_KINDS; kind++)
+        repairs.counts[kind] = tc_profile_log_repairs(profile, index, kind);
     tc_output_string(out, "  repairs    ");
-    if (tc_repairs_any(&profile->repairs[index], TC_REPAIR_TAIL_EXIT))
-        tc_repairs_describe(&profile->repairs[index], NEXT_LINE, out);
+    if (tc_repairs_any(&repairs, TC_REPAIR_TAIL_EXIT))
+        tc_repairs_describe(&repairs, NEXT_LINE, out);
     else
         tc_output_string(out, "none");
     tc_output_string(out, "\n\n");
 }
 
 static void write_names(const struct tc_profile *profile, struct tc_output *out) {
-    const struct tc_symbols *symbols = &profile->trace->symbols;
+    const struct tc_symbols *symbols = &tc_profile_trace(profile)->symbols;
     size_t named = 0;
-    for (size_t i = 0; i < profile->functions.ids.count; i++) {
-        const struct tc_qualified_id id = profile->functions.ids.items[i].id;
-        named += tc_id_symbol(profile->trace, id) != NULL && !tc_id_is_stripped(profile->trace, id);
-    }
+    for (size_t i = 0; i < tc_profile_id_count(profile); i++)
+        named +=
+            tc_profile_id(profile, i)->symbol != NULL && !tc_profile_id(profile, i)->is_stripped;
     tc_output_format(out, "functions    %s, %s of them named%s\nstacks       %s\n",
-                     tc_count_text(profile->functions.ids.count).text, tc_count_text(named).text,
-                     symbols->count == 0 && named < profile->functions.ids.count
+                     tc_count_text(tc_profile_id_count(profile)).text, tc_count_text(named).text,
+                     symbols->count == 0 && named < tc_profile_id_count(profile)
                          ? " (-m PROGRAM gives names)"
                          : "",
                      tc_count_text(tc_trie_node_count(tc_merged_trie(profile)) - 1).text);
@@ -120,16 +142,16 @@ static void write_names(const struct tc_profile *profile, struct tc_output *out)
 
 static enum tc_status write_info(const struct tc_profile *profile, struct tc_output *out,
                                  struct tc_error *err) {
-    const struct tc_trace *trace = profile->trace;
+    const struct tc_trace *trace = tc_profile_trace(profile);
     for (size_t i = 0, first_thread = 0; i < trace->logs.count; i++) {
         if (!trace->logs.items[i].is_no_trace)
             write_log(profile, i, first_thread, out);
         first_thread += trace->logs.items[i].threads.count;
     }
     write_names(profile, out);
-    for (size_t i = profile->first_advice; i < profile->notices.count; i++) {
+    for (size_t i = 0; tc_profile_advice(profile, i) != NULL; i++) {
         tc_output_string(out, "advice       ");
-        tc_write_escaped(tc_escape_text, profile->notices.items[i], out);
+        tc_write_escaped(tc_escape_text, tc_profile_advice(profile, i), out);
         tc_output_string(out, "\n");
     }
     return tc_output_check(out, err);

@@ -24,5 +24,5 @@ void tc_json_write_statistic(const struct tc_row *row, enum tc_statistic statist
 }
 
 void tc_json_end_functions(const struct tc_profile *profile, struct tc_output *out) {
-    tc_output_string(out, profile->trace->in_ticks ? "\n],\"unit\":\"ticks\"}\n" : "\n]}\n");
+    tc_output_string(out, tc_in_ticks(profile) ? "\n],\"unit\":\"ticks\"}\n" : "\n]}\n");
 }

@@ -16,5 +16,5 @@ void tc_write_as_llvm(const struct tc_profile *profile, enum tc_statistic statis
     if (statistic == TC_STAT_COUNT)
         tc_output_number(out, value);
     else
-        tc_output_format(out, "%e", (double)value / (profile->trace->in_ticks ? 1 : 1e9));
+        tc_output_format(out, "%e", (double)value / (tc_in_ticks(profile) ? 1 : 1e9));
 }

@@ -84,7 +84,9 @@ static enum tc_status write_stack(struct report *self, const struct tc_node *lea
 }
 
 static enum tc_status write_ranking(struct report *self, bool by_count, struct tc_error *err) {
-    const uint64_t top = self->profile->options.top != 0 ? self->profile->options.top : DEFAULT_TOP;
+    const uint64_t top = tc_profile_options(self->profile)->top != 0
+                             ? tc_profile_options(self->profile)->top
+                             : DEFAULT_TOP;
     TC_SORT(&self->stacks, by_count ? compare_counts : compare_ticks);
     tc_output_format(self->out, "Top %" PRIu64 " Stacks by leaf %s:\n\n", top,
                      by_count ? "count" : "sum");
@@ -100,15 +102,15 @@ static enum tc_status write_ranking(struct report *self, bool by_count, struct t
 
 static enum tc_status write_rankings(struct report *self, struct tc_error *err) {
     const struct tc_profile *profile = self->profile;
-    for (size_t i = 0; i < profile->stacks.count; i++) {
-        const struct tc_stacks *stacks = &profile->stacks.items[i];
+    for (size_t i = 0; i < tc_profile_stacks_count(profile); i++) {
+        const struct tc_stacks *stacks = tc_profile_stacks(profile, i);
         for (struct tc_walk walk = tc_walk_start(stacks->trie); tc_walk_next(&walk);) {
             const struct ranked stack = {walk.node, self->stacks.count, leaves_of(walk.node)};
             if (!walk.leaving && (stack.leaves.count > 0 || stack.leaves.ticks > 0))
                 TC_TRY(TC_PUSH(&self->stacks, stack, err));
         }
-        const bool stands_alone = profile->options.per_thread && stacks->thread != NULL;
-        if (!stands_alone && i + 1 < profile->stacks.count)
+        const bool stands_alone = tc_profile_options(profile)->per_thread && stacks->thread != NULL;
+        if (!stands_alone && i + 1 < tc_profile_stacks_count(profile))
             continue;
         if (stands_alone)
             tc_output_format(self->out, "Thread %" PRIu32 ":\n", stacks->thread->tid);
@@ -130,8 +132,10 @@ static enum tc_status write_report(const struct tc_profile *profile, struct tc_o
     return status;
 }
 
-static const struct tc_payload_ops leaf_calls = {sizeof(struct calls), add_leaves, merge_leaves,
-                                                 NULL};
+static const struct tc_payload_ops leaf_calls = {.size = sizeof(struct calls),
+                                                 .add = add_leaves,
+                                                 .merge = merge_leaves,
+                                                 .add_sums = tc_ignore_sums};
 
 const struct tc_backend tc_report_backend = {
     .name = "report",

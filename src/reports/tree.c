@@ -103,7 +103,7 @@ static enum tc_status write_tree(const struct tc_profile *profile, struct tc_out
     struct tree tree = {.profile = profile,
                         .out = out,
                         .by_count = tc_profile_options(profile)->weight == TC_WEIGHT_COUNT,
-                        .in_ticks = tc_trace_in_ticks(tc_profile_trace(profile))};
+                        .in_ticks = tc_in_ticks(profile)};
     enum tc_status status = TC_OK;
     for (size_t i = 0; i < tc_profile_stacks_count(profile) && status == TC_OK; i++) {
         tc_output_string(out, i > 0 ? "\n" : "");

@@ -10,7 +10,7 @@
  * There is always room, since rounded-down parts never add up to more than their rounded-down sum.
  */
 #include "io/output.h"
-#include "profile/profile.h"
+#include "timeline/timeline.h"
 
 enum { NS_PER_US = 1000, BLOCK_SPANS = 1024 };
 

@@ -12,10 +12,10 @@ struct link {
 const struct tc_payload_ops tc_link_payload = {.size = sizeof(struct link)};
 
 enum tc_status tc_selector_init(struct tc_selector *selector, const struct tc_profile *profile,
-                                struct tc_error *err) {
-    *selector =
-        (struct tc_selector){profile, .shown_in = calloc(tc_profile_function_count(profile) + 1,
-                                                         sizeof *selector->shown_in)};
+                                uint64_t granularity_ns, struct tc_error *err) {
+    *selector = (struct tc_selector){
+        profile, granularity_ns,
+        .shown_in = calloc(tc_profile_function_count(profile) + 1, sizeof *selector->shown_in)};
     return selector->shown_in == NULL ? TC_FAIL_NOMEM(err) : TC_OK;
 }
 
@@ -23,12 +23,19 @@ void tc_selector_deinit(struct tc_selector *selector) {
     free(selector->shown_in);
 }
 
-void tc_selector_start_thread(struct tc_selector *selector, const struct tc_track *thread) {
+void tc_selector_start_thread(struct tc_selector *selector, size_t track) {
     const struct tc_profile *profile = selector->profile;
-    selector->trie = profile->stacks.items[tc_report_of(profile, thread)->stacks].trie;
-    selector->window = tc_profile_window(profile, thread->log);
-    selector->space = tc_id_space_of(profile->trace, thread->log);
+    selector->trie = profile->stacks.items[profile->tracks[track].stacks].trie;
+    selector->window = tc_query_window(&profile->query, track);
+    selector->space = profile->query.tracks.items[track]->track->log->id_space;
     selector->threads_started++;
+}
+
+enum tc_status tc_selector_show(struct tc_selector *self, uint32_t function,
+                                struct tc_selection *selection, struct tc_error *err) {
+    const bool is_new = self->shown_in[function] != self->threads_started;
+    self->shown_in[function] = self->threads_started;
+    return is_new ? TC_PUSH(&selection->new_functions, function, err) : TC_OK;
 }
 
 static struct link *link_of(const struct tc_node *replayed) {
@@ -52,7 +59,7 @@ static void make_link(const struct tc_selector *self, const struct tc_node *repl
     if (node != NULL)
         *link =
             (struct link){node, NOT_YET_SHOWN,
-                          tc_id_detail(profile->trace,
+                          tc_id_detail(profile->query.trace,
                                        (struct tc_qualified_id){self->space, replayed->function})};
 }
 
@@ -68,7 +75,7 @@ static enum tc_status examine(struct tc_selector *self, struct tc_selection *sel
                  (link->node->depth > 0 || self->profile->options.filter.focus.count == 0);
         return TC_OK;
     }
-    *shown = link->state != HIDDEN && step->duration_ns >= self->profile->options.granularity_ns;
+    *shown = link->state != HIDDEN && step->duration_ns >= self->granularity_ns;
     if (!*shown)
         return TC_OK;
     link->state = link->detail != NULL ? DETAILED : SHOWN;
@@ -77,19 +84,15 @@ static enum tc_status examine(struct tc_selector *self, struct tc_selection *sel
         step->extra = (uint32_t)steps->details.count;
         TC_TRY(TC_PUSH(&steps->details, link->detail, err));
     }
-    size_t *shown_in = &self->shown_in[link->node->function];
-    const bool is_new = *shown_in != self->threads_started;
-    *shown_in = self->threads_started;
-    return is_new ? TC_PUSH(&selection->new_functions, link->node->function, err) : TC_OK;
+    return tc_selector_show(self, link->node->function, selection, err);
 }
 
 enum tc_status tc_select_steps(struct tc_selector *self, struct tc_steps *steps,
                                struct tc_selection *selection, struct tc_error *err) {
-    const uint64_t granularity_ns = self->profile->options.granularity_ns;
+    const uint64_t granularity_ns = self->granularity_ns;
     struct tc_step *first = steps->list.items;
     struct tc_step *kept = first;
     const struct tc_step *end = first + tc_clip_steps(self->window, first, steps->list.count);
-    selection->new_functions.count = 0;
     /* Most often all are shown, and none has to move. */
     for (; kept < end &&
            TC_LIKELY(link_of(kept->node)->state == SHOWN && kept->duration_ns >= granularity_ns &&

@@ -1,10 +1,12 @@
-/* The second pass. Decoding and replaying a batch are quick and formatting it is slow, so the
- * workers share one cursor and one replay: each takes its turn at both, formats the result while
- * the others do the same, and takes its turn to write. One thread of the log thus keeps all cores
- * busy, and no state has to be saved for a worker to start from. */
+/* Decoding and replaying a batch are quick and formatting it is slow, so the workers share one
+ * reader and one replay: each takes its turn at both, formats the result while the others do the
+ * same, and takes its turn to write. One track thus keeps all cores busy. */
+#include "timeline/timeline.h"
+
 #include "base/pool.h"
-#include "event/cursor.h"
-#include "timeline/selection.h"
+#include "event/reader.h"
+#include "timeline/stored.h"
+#include "trace/shards.h"
 
 enum {
     MAX_WORKERS = 4, /* more would only wait for the replay, or the disk */
@@ -20,14 +22,15 @@ struct timeline {
     struct tc_output *out;
     struct tc_turn to_decode, to_replay, to_write;
     struct tc_progress progress;
+    struct tc_shards shards; /* one for each track */
+    struct tc_stored_reader stored;
     /* These belong to the worker whose turn it is to decode, */
-    struct tc_cursor cursor;
-    size_t parts_started;
-    bool inside_part;
+    struct tc_track_reader reader;
+    size_t tracks_decoded;
+    bool inside_track;
     /* and these to the one whose turn it is to replay. */
     struct tc_replay *replay;
     struct tc_selector selector;
-    size_t threads_done;
     uint64_t steps_done, latest_ns; /* of the thread */
 };
 
@@ -35,7 +38,7 @@ struct worker {
     struct timeline *timeline;
     struct tc_pool *pool;
     size_t ticket;
-    const struct tc_track *thread; /* the chunk's; NULL when none is left */
+    const struct tc_shard *shard; /* the chunk's; NULL when none is left */
     struct tc_chunk chunk;
     struct tc_steps steps;
     struct tc_selection selection;
@@ -43,69 +46,69 @@ struct worker {
     struct tc_batch batch;
 };
 
-/* Goes part by part, as the survey did, so that the batches are the same. */
 static enum tc_status decode(struct worker *worker, struct tc_error *err) {
     struct timeline *self = worker->timeline;
-    const struct tc_parts *parts = &self->profile->parts;
-    const bool starts_part = !self->inside_part;
-    if (starts_part && self->parts_started == parts->list.count) {
-        worker->thread = NULL;
+    worker->shard = NULL;
+    if (self->tracks_decoded == self->shards.list.count)
         return TC_OK;
+    const struct tc_shard *shard = worker->shard = &self->shards.list.items[self->tracks_decoded];
+    struct tc_chunk *chunk = &worker->chunk;
+    *chunk = (struct tc_chunk){.thread = &shard->resolved->track->about,
+                               .stacks = self->profile->tracks[shard->track].stacks,
+                               .first = !self->inside_track,
+                               .threads_before = self->tracks_decoded};
+    if (self->profile->stored != NULL) {
+        TC_TRY(tc_stored_timeline_read(self->profile->stored, &self->stored, &worker->batch, err));
+        chunk->last = worker->batch.last;
+    } else {
+        if (chunk->first)
+            TC_TRY(tc_track_reader_start(&self->reader, shard->resolved, shard->range, err));
+        TC_TRY(tc_track_reader_next(&self->reader, &worker->batch, err));
+        tc_progress_advance(&self->progress, worker->batch.bytes);
+        chunk->last = tc_track_reader_is_done(&self->reader);
     }
-    self->parts_started += starts_part;
-    const struct tc_part *part = &parts->list.items[self->parts_started - 1];
-    const struct tc_thread_report *report = tc_report_of(self->profile, part->thread);
-    worker->thread = part->thread;
-    if (starts_part)
-        tc_part_start_cursor(part, &self->profile->options.filter, &report->missing_exits,
-                             &self->cursor);
-    TC_TRY(tc_cursor_next(&self->cursor, &worker->batch, TC_BATCH_EVENTS, err));
-    tc_progress_advance(&self->progress, worker->batch.bytes);
-    self->inside_part = !worker->batch.last;
-    worker->chunk = (struct tc_chunk){.thread = &part->thread->about,
-                                      .stacks = report->stacks,
-                                      .first = starts_part && tc_part_is_first(part),
-                                      .last = worker->batch.last && tc_part_is_last(part),
-                                      .instants = worker->batch.instants.items};
+    self->inside_track = !chunk->last;
+    self->tracks_decoded += chunk->last;
     return TC_OK;
 }
 
-static enum tc_status start_replay(struct timeline *self, const struct tc_track *thread,
-                                   struct tc_error *err) {
-    const struct tc_profile *profile = self->profile;
-    const struct tc_thread_report *report = tc_report_of(profile, thread);
-    tc_selector_start_thread(&self->selector, thread);
-    const struct tc_replay_plan plan = {.clock = tc_profile_clock(profile, thread->log),
-                                        .first_ticks = thread->events->first_ticks,
-                                        .payload = &tc_link_payload,
-                                        .missing_exits = &report->missing_exits,
-                                        .details = tc_profile_details(profile, thread->log),
-                                        .lookahead = &report->lookahead};
-    tc_replay_destroy(self->replay);
-    self->replay = NULL;
-    self->steps_done = self->latest_ns = 0;
-    return tc_replay_create(&plan, &self->replay, err);
+static enum tc_status replay_batch(struct worker *worker, struct tc_error *err) {
+    struct timeline *self = worker->timeline;
+    if (worker->chunk.first) {
+        const struct tc_replay_plan plan = {.yield = TC_YIELD_STEPS,
+                                            .payload = &tc_link_payload,
+                                            .details = self->profile->functions.details};
+        tc_replay_destroy(self->replay);
+        TC_TRY(tc_shard_create_replay(worker->shard, plan, &self->replay, &worker->steps, err));
+    }
+    TC_TRY(tc_track_replay_batch(worker->shard->resolved->track, self->replay, &worker->batch,
+                                 &worker->steps, err));
+    if (worker->chunk.last || worker->batch.gap)
+        TC_TRY(tc_replay_end_stretch(self->replay, &worker->steps, err));
+    return tc_select_steps(&self->selector, &worker->steps, &worker->selection, err);
 }
 
 static enum tc_status replay(struct worker *worker, struct tc_error *err) {
     struct timeline *self = worker->timeline;
-    if (worker->chunk.first)
-        TC_TRY(start_replay(self, worker->thread, err));
+    if (worker->chunk.first) {
+        tc_selector_start_thread(&self->selector, worker->shard->track);
+        self->steps_done = self->latest_ns = 0;
+    }
     tc_steps_clear(&worker->steps);
-    TC_TRY(tc_replay_batch(self->replay, &worker->batch, &worker->steps, err));
-    if (worker->chunk.last || worker->batch.gap)
-        TC_TRY(tc_replay_end_stretch(self->replay, &worker->steps, err));
-    TC_TRY(tc_select_steps(&self->selector, &worker->steps, &worker->selection, err));
+    worker->selection.new_functions.count = 0;
+    TC_TRY(self->profile->stored == NULL
+               ? replay_batch(worker, err)
+               : tc_stored_timeline_select(&self->stored, &self->selector, &worker->batch,
+                                           &worker->steps, &worker->selection, err));
+    worker->chunk.instants = worker->batch.instants.items;
     worker->chunk.steps = worker->steps.list.items;
     worker->chunk.step_count = worker->steps.list.count;
     worker->chunk.arguments = worker->steps.arguments.items;
     worker->chunk.details = worker->steps.details.items;
     worker->chunk.new_functions = worker->selection.new_functions.items;
     worker->chunk.new_function_count = worker->selection.new_functions.count;
-    worker->chunk.threads_before = self->threads_done;
     worker->chunk.steps_before = self->steps_done;
     worker->chunk.previous_ns = self->latest_ns;
-    self->threads_done += worker->chunk.last;
     self->steps_done += worker->steps.list.count;
     if (worker->steps.list.count > 0)
         self->latest_ns = tc_step_time_ns(&worker->steps.list.items[worker->steps.list.count - 1]);
@@ -132,7 +135,7 @@ static enum tc_status in_turn(struct worker *worker, struct tc_turn *turn,
                               enum tc_status (*stage)(struct worker *, struct tc_error *),
                               struct tc_error *err) {
     if (!tc_pool_await(worker->pool, turn, worker->ticket)) {
-        worker->thread = NULL;
+        worker->shard = NULL;
         return TC_OK;
     }
     TC_TRY(stage(worker, err));
@@ -142,16 +145,16 @@ static enum tc_status in_turn(struct worker *worker, struct tc_turn *turn,
 
 static enum tc_status draw_chunk(struct worker *worker, struct tc_error *err) {
     TC_TRY(in_turn(worker, &worker->timeline->to_decode, decode, err));
-    return worker->thread == NULL ? TC_OK
-                                  : in_turn(worker, &worker->timeline->to_replay, replay, err);
+    return worker->shard == NULL ? TC_OK
+                                 : in_turn(worker, &worker->timeline->to_replay, replay, err);
 }
 
 static enum tc_status write_chunks(struct worker *worker, struct tc_error *err) {
     struct timeline *timeline = worker->timeline;
     while (tc_pool_draw(worker->pool, SIZE_MAX, &worker->ticket)) {
         if (draw_chunk(worker, err) != TC_OK)
-            return tc_error_prefix(err, "%s", worker->thread->log->name);
-        if (worker->thread == NULL)
+            return tc_error_prefix(err, "%s", worker->shard->resolved->track->log->name);
+        if (worker->shard == NULL)
             break;
         if (timeline->visit != NULL) {
             TC_TRY(timeline->visit(timeline->visitor, &worker->chunk, err));
@@ -179,18 +182,30 @@ static enum tc_status run_worker(struct tc_pool *pool, void *context, struct tc_
     return status;
 }
 
-static enum tc_status run_timeline(struct timeline *self, size_t workers, struct tc_error *err) {
-    const struct tc_trace *trace = self->profile->trace;
-    if (!tc_profile_has_timeline(self->profile))
-        return TC_FAIL(err, TC_INVALID, "the %s backend lacks TC_WRITES_TIMELINE",
-                       self->profile->backend->name);
-    self->progress.work = &trace->work;
-    self->progress.total = self->profile->parts.bytes;
-    TC_TRY(tc_selector_init(&self->selector, self->profile, err));
-    const enum tc_status status = tc_pool_run(workers, run_worker, self, err);
+enum tc_status tc_timeline_check(const struct tc_trace *trace, struct tc_error *err) {
+    if (trace->sums == NULL)
+        return TC_OK;
+    return TC_FAIL(err, TC_MALFORMED,
+                   "%s: this input (%s) holds sums per stack, not single calls, so it has no "
+                   "timeline; use stack, account, graph or --format totals",
+                   trace->sums->name, trace->sums->reader->name);
+}
+
+static enum tc_status run_timeline(struct timeline *self, uint64_t granularity_ns, size_t workers,
+                                   struct tc_error *err) {
+    const struct tc_query *query = &self->profile->query;
+    TC_TRY(tc_timeline_check(query->trace, err));
+    TC_TRY(tc_selector_init(&self->selector, self->profile, granularity_ns, err));
+    enum tc_status status = tc_shards_divide(query, 1, &self->shards, err);
+    self->progress.work = &query->trace->work;
+    self->progress.total = self->shards.bytes;
+    if (status == TC_OK)
+        status = tc_pool_run(workers, run_worker, self, err);
+    free(self->shards.list.items);
+    free(self->stored.open.items);
     tc_progress_end(&self->progress);
     tc_selector_deinit(&self->selector);
-    tc_cursor_deinit(&self->cursor);
+    tc_track_reader_deinit(&self->reader);
     tc_replay_destroy(self->replay);
     return status;
 }
@@ -198,22 +213,27 @@ static enum tc_status run_timeline(struct timeline *self, size_t workers, struct
 enum tc_status tc_timeline_write_nanoseconds(const struct tc_profile *profile,
                                              tc_format_chunk_fn *format, const void *context,
                                              struct tc_output *out, struct tc_error *err) {
-    const struct tc_trace *trace = profile->trace;
+    const struct tc_trace *trace = profile->query.trace;
     struct timeline timeline = {.profile = profile,
                                 .format = format,
                                 .context = context,
                                 .out = out,
                                 .progress.stage = "writing"};
     return run_timeline(
-        &timeline,
+        &timeline, profile->options.granularity_ns,
         tc_min(tc_min(trace->work.jobs, MAX_WORKERS), trace->work_bytes / TC_WINDOW_BYTES), err);
 }
 
-enum tc_status tc_timeline_visit(const struct tc_profile *profile, tc_visit_chunk_fn *visit,
-                                 void *context, struct tc_error *err) {
+enum tc_status tc_timeline_visit_at(const struct tc_profile *profile, uint64_t granularity_ns,
+                                    tc_visit_chunk_fn *visit, void *context, struct tc_error *err) {
     struct timeline timeline = {.profile = profile,
                                 .visit = visit,
                                 .visitor = context,
                                 .progress.stage = "replaying again"};
-    return run_timeline(&timeline, 1, err);
+    return run_timeline(&timeline, granularity_ns, 1, err);
+}
+
+enum tc_status tc_timeline_visit(const struct tc_profile *profile, tc_visit_chunk_fn *visit,
+                                 void *context, struct tc_error *err) {
+    return tc_timeline_visit_at(profile, profile->options.granularity_ns, visit, context, err);
 }

@@ -1,6 +1,7 @@
 #include "trace/log_measure.h"
 
 #include "event/reader.h"
+#include "event/time_order.h"
 
 enum { FIRST_EVENT_BYTES = 256 };
 

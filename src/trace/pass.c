@@ -1,57 +1,72 @@
-/* The first pass. Each worker replays a part into a trie of its own. Whoever finishes a thread's
- * last part joins them, and merges the result into the profile. So workers share nothing while they
- * run, and memory follows the distinct stacks and not the number of threads.
+/* The shards of a resolved track start at checkpoints, and need nothing of each other. Those of any
+ * other track start blind, and the worker that finishes the last of them joins them
+ * (replay/join.h).
  *
- * A thread that may have skipped frames is left to rule 7 and a second round. Which threads those
- * are depends on the parts, so the signs here must cover `has_doubt` of an outline, which does not.
+ * A track that shows signs of skipped frames is *suspect*. Its replays are dropped, the exits that
+ * it lacks are inferred, and it is resolved with them in a second round. Which tracks are suspect
+ * depends on the shards, so the signs must cover every case in which the inference finds anything.
  */
+#include "trace/pass.h"
+
+#include "base/pool.h"
 #include "event/reader.h"
-#include "profile/aggregate.h"
+#include "replay/join.h"
+#include "trace/shards.h"
 #include "trie/trie.h"
+#include "unwind/unwind.h"
 
-enum {
-    MAX_WORKERS = 16,
-    SUSPECT_DEPTH = 256,
-    SUSPECT_DEPTH_BY_NODES = 1 << 24,
-    LEAST_BYTES_PER_WORKER = 256 << 10
-};
+enum { SUSPECT_DEPTH = 256, SUSPECT_DEPTH_BY_NODES = 1 << 24, LEAST_BYTES_PER_WORKER = 256 << 10 };
 
-/* What has become of a part. */
-struct outcome {
+struct task {
+    struct tc_shard *shard;
     struct tc_replay *replay;
-    struct outcome *first; /* that of the thread's first part */
-    /* In the first: */
-    atomic_size_t unfinished; /* how many parts the thread still waits for */
-    atomic_bool is_suspect;   /* of skipped frames, so this round's replays are no use */
+    struct task *first; /* that of the track's first shard, which has these two: */
+    atomic_size_t unfinished;
+    atomic_bool is_suspect;
 };
 
-struct survey {
-    struct tc_profile *profile;
-    struct outcome *outcomes; /* one for each part */
-    struct tc_part **queue;   /* largest first, so that the workers finish together */
+struct pass {
+    const struct tc_trace *trace;
+    const struct tc_aggregator *aggregator;
+    struct task **queue; /* largest first, so that the workers finish together */
     size_t queued;
-    bool may_infer; /* in the first round only */
+    bool is_first_round;
+    atomic_size_t workers_started;
+    _Atomic uint32_t tries_started;
     struct tc_progress progress;
 };
 
 struct worker {
-    struct survey *survey;
-    struct tc_profile *profile;
-    struct tc_pool *pool;
-    struct tc_cursor cursor;
-    struct tc_steps steps;
+    struct pass *pass;
+    struct tc_yielder yielder;
+    struct tc_track_reader reader;
     struct tc_batch batch;
-    struct tc_tally tally;
+    struct tc_steps steps;
 };
 
-static enum tc_status end_stretch(struct worker *worker, const struct tc_part *part,
-                                  struct tc_replay *replay, struct tc_error *err) {
+static void change_trie(struct worker *worker) {
+    worker->yielder.trie = ++worker->pass->tries_started;
+}
+
+static enum tc_status yield_ends(struct worker *worker, struct tc_error *err) {
+    const struct tc_aggregator *aggregator = worker->pass->aggregator;
+    const size_t count = worker->steps.list.count;
+    tc_steps_clear(&worker->steps);
+    return aggregator->take_ends(aggregator->context, worker->yielder, worker->steps.list.items,
+                                 count, err);
+}
+
+/* Without `ends_calls`, those that are open are left to the next shard. */
+static enum tc_status yield_trie(struct worker *worker, struct tc_replay *replay, bool ends_calls,
+                                 struct tc_error *err) {
+    const struct tc_aggregator *aggregator = worker->pass->aggregator;
     if (!replay->in_stretch)
         return TC_OK;
-    TC_TRY(tc_replay_end_stretch(replay, &worker->steps, err));
-    TC_TRY(tc_tally_steps(&worker->tally, part, &worker->steps, err));
-    tc_tally_change_trie(&worker->tally);
-    return tc_tally_merge(&worker->tally, part, replay->trie, err);
+    if (ends_calls)
+        TC_TRY(tc_replay_end_stretch(replay, &worker->steps, err));
+    TC_TRY(yield_ends(worker, err));
+    change_trie(worker);
+    return aggregator->take_trie(aggregator->context, worker->yielder, replay->trie, err);
 }
 
 /* Nothing ties a log to a binary, but a rebuilt one soon lacks a sled that the log has used. */
@@ -68,8 +83,13 @@ static uint64_t count_impossible(const struct tc_symbols *symbols, const struct 
     return count;
 }
 
-/* Skipped frames can make the stack and the trie grow without end. A gap would have the stretch
- * before it merged, past redoing. */
+static bool may_infer(const struct worker *worker, const struct tc_resolved_track *resolved) {
+    return worker->pass->is_first_round && !resolved->is_kept && resolved->infers &&
+           !resolved->track->log->has_all_exits;
+}
+
+/* Skipped frames can make the stack and the trie grow without end. A gap is no sign of them, but
+ * the trie before it would be yielded, and could not be taken back if a sign came later. */
 static bool looks_suspect(const struct tc_replay *replay, const struct tc_batch *batch) {
     return replay->has_doubt || batch->gap ||
            (replay->stack.frames.count > SUSPECT_DEPTH &&
@@ -83,200 +103,186 @@ static enum tc_status ends_suspect(const struct tc_replay *replay, bool *suspect
     return *suspect ? TC_OK : tc_stack_has_repeat(&replay->stack, suspect, err);
 }
 
-static struct outcome *outcome_of(const struct worker *worker, const struct tc_part *part) {
-    return &worker->survey->outcomes[part - worker->profile->parts.list.items];
-}
-
-static bool may_infer(const struct worker *worker, const struct tc_part *part) {
-    return worker->survey->may_infer && !part->thread->log->has_all_exits;
-}
-
-static enum tc_status replay_part(struct worker *worker, const struct tc_part *part,
-                                  struct tc_replay *replay, struct tc_error *err) {
+static enum tc_status replay_shard(struct worker *worker, const struct task *task,
+                                   struct tc_replay *replay, struct tc_error *err) {
+    struct tc_resolved_track *resolved = task->shard->resolved;
+    struct tc_track_reader *reader = &worker->reader;
     struct tc_batch *batch = &worker->batch;
-    atomic_bool *is_suspect = &outcome_of(worker, part)->first->is_suspect;
-    tc_tally_change_trie(&worker->tally);
-    tc_part_start_cursor(part, &worker->profile->options.filter,
-                         &tc_report_of(worker->profile, part->thread)->missing_exits,
-                         &worker->cursor);
-    do {
-        TC_TRY(tc_cursor_next(&worker->cursor, batch, TC_BATCH_EVENTS, err));
-        if (tc_part_is_first(part) && replay->event_count == 0)
-            tc_report_of(worker->profile, part->thread)->impossible_events =
-                count_impossible(&worker->profile->trace->symbols, batch);
-        TC_TRY(tc_replay_batch(replay, batch, &worker->steps, err));
-        if (may_infer(worker, part) && (*is_suspect || looks_suspect(replay, batch))) {
-            *is_suspect = true;
+    change_trie(worker);
+    TC_TRY(tc_track_reader_start(reader, resolved, task->shard->range, err));
+    while (!tc_track_reader_is_done(reader) && !replay->needs_context) {
+        TC_TRY(tc_track_reader_next(reader, batch, err));
+        if (!resolved->is_kept && task->shard->is_first && replay->event_count == 0)
+            resolved->impossible_events = count_impossible(&worker->pass->trace->symbols, batch);
+        TC_TRY(tc_track_replay_batch(resolved->track, replay, batch, &worker->steps, err));
+        if (may_infer(worker, resolved) &&
+            (task->first->is_suspect || looks_suspect(replay, batch))) {
+            task->first->is_suspect = true;
             tc_steps_clear(&worker->steps);
             break;
         }
-        replay->needs_context |= batch->gap && replay->plan.is_later_part;
-        TC_TRY(batch->gap && !replay->needs_context
-                   ? end_stretch(worker, part, replay, err)
-                   : tc_tally_steps(&worker->tally, part, &worker->steps, err));
-        tc_progress_advance(&worker->survey->progress, batch->bytes);
-    } while (!batch->last && !replay->needs_context);
-    tc_repairs_add(&replay->repairs, &worker->cursor.repairs);
+        replay->needs_context |= batch->gap && replay->plan.is_later_shard;
+        TC_TRY(batch->gap && !replay->needs_context ? yield_trie(worker, replay, true, err)
+                                                    : yield_ends(worker, err));
+        if (!resolved->is_kept && batch->last &&
+            batch->end_segment < resolved->track->events->segments.count)
+            TC_TRY(
+                tc_replay_checkpoint(replay, batch->end_segment, reader->filter.next_event, err));
+        tc_progress_advance(&worker->pass->progress, batch->bytes);
+    }
+    tc_repairs_add(&replay->repairs, &reader->cursor.repairs);
     return TC_OK;
 }
 
-static void close_report(struct worker *worker, const struct tc_part *part,
-                         struct tc_replay *replay) {
-    struct tc_thread_report *report = tc_report_of(worker->profile, part->thread);
-    const uint64_t first_ticks = tc_min(part->thread->events->first_ticks, replay->now_ticks);
-    report->events = replay->event_count;
-    report->start_ns = tc_clock_ns(&replay->plan.clock, first_ticks);
-    report->end_ns = tc_clock_ns(&replay->plan.clock, replay->now_ticks);
-    report->lookahead = replay->notes;
-    replay->notes = (struct tc_lookahead){0};
-    tc_pool_lock(worker->pool);
-    tc_repairs_add(&worker->profile->repairs[part->thread->about.log], &replay->repairs);
-    tc_pool_unlock(worker->pool);
+static void release(struct task *task) {
+    tc_replay_destroy(task->replay);
+    task->replay = NULL;
 }
 
-static void release(struct outcome *outcome) {
-    tc_replay_destroy(outcome->replay);
-    outcome->replay = NULL;
-}
-
-static enum tc_status create_replay(const struct worker *worker, const struct tc_part *part,
-                                    struct tc_replay **replay, struct tc_error *err) {
-    const struct tc_profile *profile = worker->profile;
-    const struct tc_replay_plan plan = {.clock = tc_profile_clock(profile, part->thread->log),
-                                        .first_ticks = part->thread->events->first_ticks,
-                                        .payload = profile->backend->payload,
-                                        .missing_exits =
-                                            &tc_report_of(profile, part->thread)->missing_exits,
-                                        .details = tc_profile_details(profile, part->thread->log),
-                                        .first_event = part->first_event,
-                                        .takes_notes = tc_profile_has_timeline(profile),
-                                        .tallies = !tc_tally_needs_steps(profile),
-                                        .is_later_part = !tc_part_is_first(part)};
-    return tc_replay_create(&plan, replay, err);
-}
-
-/* Here and below, `part` is the thread's first. */
-static enum tc_status join_parts(struct worker *worker, const struct tc_part *part,
-                                 struct outcome *first, struct tc_error *err) {
-    for (struct outcome *outcome = first; !tc_part_is_last(part); release(outcome)) {
-        part++;
-        outcome++;
+/* A shard that cannot be joined is replayed again, now that its context is known. */
+static enum tc_status join_shards(struct worker *worker, struct task *first, struct tc_error *err) {
+    change_trie(worker);
+    for (struct task *task = first; !task->shard->is_last; release(task)) {
+        task++;
         if (first->is_suspect)
             continue;
-        if (tc_replay_can_join(first->replay, outcome->replay)) {
-            TC_TRY(tc_replay_join(first->replay, outcome->replay, &worker->steps, err));
-            TC_TRY(tc_tally_steps(&worker->tally, part, &worker->steps, err));
+        if (tc_replay_can_join(first->replay, task->replay)) {
+            TC_TRY(tc_replay_join(first->replay, task->replay, &worker->steps, err));
+            TC_TRY(yield_ends(worker, err));
         } else {
-            TC_TRY(replay_part(worker, part, first->replay, err));
+            TC_TRY(replay_shard(worker, task, first->replay, err));
         }
     }
     return TC_OK;
 }
 
-/* Rule 7 leaves a suspect thread to the second round. */
-static enum tc_status finish_thread(struct worker *worker, struct tc_part *part,
-                                    struct outcome *first, struct tc_error *err) {
-    tc_tally_change_trie(&worker->tally);
-    TC_TRY(join_parts(worker, part, first, err));
+static enum tc_status infer_exits(struct tc_shard *shards, struct tc_error *err) {
+    struct tc_resolved_track *resolved = shards->resolved;
+    struct tc_range ranges[TC_MAX_PASS_WORKERS];
+    struct tc_divided_thread thread = {resolved->track->log, resolved->track->events, ranges, 0};
+    do
+        ranges[thread.range_count] = shards[thread.range_count].range;
+    while (!shards[thread.range_count++].is_last);
+    TC_TRY(tc_unwind_infer(&thread, &resolved->missing_exits, err));
+    for (size_t i = 0; i < thread.range_count; i++)
+        shards[i].range = ranges[i];
+    if (resolved->missing_exits.size > 0) /* they go by the number of every event */
+        resolved->wanted = TC_ALL_TIME;
+    return TC_OK;
+}
+
+static enum tc_status resolve_track(struct worker *worker, struct task *first,
+                                    struct tc_error *err) {
+    struct tc_resolved_track *resolved = first->shard->resolved;
+    struct tc_replay *replay = first->replay;
+    TC_TRY(join_shards(worker, first, err));
     bool is_suspect = first->is_suspect;
-    if (!is_suspect && may_infer(worker, part))
-        TC_TRY(ends_suspect(first->replay, &is_suspect, err));
+    if (!is_suspect && may_infer(worker, resolved))
+        TC_TRY(ends_suspect(replay, &is_suspect, err));
+    first->is_suspect = is_suspect;
     if (is_suspect) {
-        first->is_suspect = true;
         release(first);
-        return tc_unwind_infer(part, &tc_report_of(worker->profile, part->thread)->missing_exits,
-                               err);
+        return infer_exits(first->shard, err);
     }
-    TC_TRY(end_stretch(worker, part, first->replay, err));
-    close_report(worker, part, first->replay);
+    TC_TRY(yield_trie(worker, replay, true, err));
+    resolved->start_ns =
+        tc_clock_ns(&replay->plan.clock, tc_min(replay->plan.first_ticks, replay->now_ticks));
+    resolved->end_ns = tc_clock_ns(&replay->plan.clock, replay->now_ticks);
+    resolved->event_count = replay->event_count;
+    resolved->repairs = replay->repairs;
+    resolved->history = replay->history;
+    replay->history = (struct tc_history){0};
     release(first);
     return TC_OK;
 }
 
-static enum tc_status survey_part(struct worker *worker, struct tc_part *part,
-                                  struct tc_error *err) {
-    if (tc_log_holds_sums(part->thread->log))
-        return tc_tally_aggregate(&worker->tally, part, err);
-    struct outcome *outcome = outcome_of(worker, part);
-    TC_TRY(create_replay(worker, part, &outcome->replay, err));
-    TC_TRY(replay_part(worker, part, outcome->replay, err));
-    if (--outcome->first->unfinished > 0)
-        return TC_OK;
-    return finish_thread(worker, part - (outcome - outcome->first), outcome->first, err);
+static enum tc_status run_task(struct worker *worker, struct task *task, struct tc_error *err) {
+    const struct tc_aggregator *aggregator = worker->pass->aggregator;
+    const struct tc_shard *shard = task->shard;
+    worker->yielder.track = shard->track;
+    if (tc_log_holds_sums(shard->resolved->track->log))
+        return aggregator->take_sums(aggregator->context, worker->yielder, err);
+    TC_TRY(tc_shard_create_replay(shard, aggregator->plan, &task->replay, &worker->steps, err));
+    TC_TRY(replay_shard(worker, task, task->replay, err));
+    if (!shard->resolved->is_kept)
+        return --task->first->unfinished == 0 ? resolve_track(worker, task->first, err) : TC_OK;
+    TC_TRY(yield_trie(worker, task->replay, shard->is_last, err));
+    release(task);
+    return TC_OK;
 }
 
 static enum tc_status run_worker(struct tc_pool *pool, void *context, struct tc_error *err) {
-    struct survey *survey = context;
-    struct worker worker = {.survey = survey, .profile = survey->profile, .pool = pool};
-    enum tc_status status = tc_tally_init(&worker.tally, survey->profile, pool, err);
-    for (size_t i; status == TC_OK && tc_pool_draw(pool, survey->queued, &i);)
-        if (survey_part(&worker, survey->queue[i], err) != TC_OK)
-            status = tc_error_prefix(err, "%s", survey->queue[i]->thread->log->name);
-    tc_cursor_deinit(&worker.cursor);
-    tc_steps_deinit(&worker.steps);
+    struct pass *pass = context;
+    struct worker worker = {pass, .yielder.worker = pass->workers_started++};
+    enum tc_status status = TC_OK;
+    for (size_t i; status == TC_OK && tc_pool_draw(pool, pass->queued, &i);)
+        if (run_task(&worker, pass->queue[i], err) != TC_OK)
+            status = tc_error_prefix(err, "%s", pass->queue[i]->shard->resolved->track->log->name);
+    tc_track_reader_deinit(&worker.reader);
     tc_batch_deinit(&worker.batch);
-    tc_tally_deinit(&worker.tally);
+    tc_steps_deinit(&worker.steps);
     return status;
 }
 
 static int compare_sizes(const void *a, const void *b) {
-    return tc_compare((*(const struct tc_part *const *)b)->bytes,
-                      (*(const struct tc_part *const *)a)->bytes);
+    return tc_compare((*(const struct task *const *)b)->shard->bytes,
+                      (*(const struct task *const *)a)->shard->bytes);
 }
 
-static enum tc_status run_round(struct survey *survey, size_t workers, struct tc_error *err) {
-    survey->progress.done = survey->progress.total = 0;
-    for (size_t i = 0; i < survey->queued; i++) {
-        struct outcome *first =
-            survey->outcomes[survey->queue[i] - survey->profile->parts.list.items].first;
-        first->unfinished++;
-        first->is_suspect = false;
-        survey->progress.total += survey->queue[i]->bytes;
+/* The first round takes all tasks, and the second those of suspect tracks. */
+static enum tc_status run_round(struct pass *pass, struct task *tasks, size_t count, size_t workers,
+                                struct tc_error *err) {
+    pass->queued = pass->workers_started = pass->progress.done = pass->progress.total = 0;
+    for (struct task *task = tasks; task < tasks + count; task++) {
+        if (!pass->is_first_round && !task->first->is_suspect)
+            continue;
+        pass->queue[pass->queued++] = task;
+        pass->progress.total += task->shard->bytes;
+        task->first->unfinished++;
+        task->first->is_suspect = task->first->is_suspect && !task->shard->is_last;
     }
-    qsort(survey->queue, survey->queued, sizeof(struct tc_part *), compare_sizes);
-    return tc_pool_run(tc_min(workers, survey->queued), run_worker, survey, err);
+    qsort(pass->queue, pass->queued, sizeof(struct task *), compare_sizes);
+    return pass->queued > 0 ? tc_pool_run(tc_min(workers, pass->queued), run_worker, pass, err)
+                            : TC_OK;
 }
 
-static enum tc_status run_survey(struct survey *survey, size_t workers, struct tc_error *err) {
-    const struct tc_parts *parts = &survey->profile->parts;
-    struct outcome *first = survey->outcomes;
-    for (size_t i = 0; i < parts->list.count; i++) {
-        first = tc_part_is_first(&parts->list.items[i]) ? &survey->outcomes[i] : first;
-        survey->outcomes[i].first = first;
-        survey->queue[survey->queued++] = &parts->list.items[i];
+static enum tc_status run_pass(struct pass *pass, const struct tc_shards *shards, size_t workers,
+                               struct tc_error *err) {
+    const size_t count = shards->list.count;
+    struct task *tasks = calloc(count + 1, sizeof *tasks);
+    if (tasks == NULL)
+        return TC_FAIL_NOMEM(err);
+    for (size_t i = 0; i < count; i++) {
+        tasks[i].shard = &shards->list.items[i];
+        tasks[i].first = tasks[i].shard->is_first ? &tasks[i] : tasks[i - 1].first;
     }
-    survey->may_infer = !survey->profile->options.no_inference;
-    enum tc_status status = run_round(survey, workers, err);
-    survey->may_infer = false;
-    survey->queued = 0;
-    for (size_t i = 0; i < parts->list.count; i++)
-        if (survey->outcomes[i].first->is_suspect)
-            survey->queue[survey->queued++] = &parts->list.items[i];
-    if (status == TC_OK && survey->queued > 0)
-        status = run_round(survey, workers, err);
-    tc_progress_end(&survey->progress);
-    for (size_t i = 0; i < parts->list.count; i++)
-        release(&survey->outcomes[i]);
+    enum tc_status status = run_round(pass, tasks, count, workers, err);
+    pass->is_first_round = false;
+    if (status == TC_OK)
+        status = run_round(pass, tasks, count, workers, err);
+    tc_progress_end(&pass->progress);
+    for (size_t i = 0; i < count; i++)
+        release(&tasks[i]);
+    free(tasks);
     return status;
 }
 
-enum tc_status tc_profile_survey(struct tc_profile *profile, struct tc_error *err) {
-    const struct tc_trace *trace = profile->trace;
-    const size_t workers = tc_min(tc_min(trace->work.jobs, MAX_WORKERS),
+enum tc_status tc_query_aggregate(struct tc_query *query, const struct tc_aggregator *aggregator,
+                                  struct tc_error *err) {
+    const struct tc_trace *trace = query->trace;
+    const size_t workers = tc_min(tc_min(trace->work.jobs, TC_MAX_PASS_WORKERS),
                                   trace->work_bytes / LEAST_BYTES_PER_WORKER + 1);
-    TC_TRY(
-        tc_parts_divide(profile->taken.items, profile->taken.count, workers, &profile->parts, err));
-    for (size_t i = 0; i < trace->logs.count; i++)
-        profile->repairs[i] = trace->logs.items[i].repairs;
-    const size_t count = profile->parts.list.count;
-    struct survey survey = {.profile = profile,
-                            .outcomes = calloc(count + 1, sizeof *survey.outcomes),
-                            .queue = calloc(count + 1, sizeof(struct tc_part *)),
-                            .progress = {.work = &trace->work, .stage = "replaying"}};
-    const enum tc_status status = survey.outcomes == NULL || survey.queue == NULL
-                                      ? TC_FAIL_NOMEM(err)
-                                      : run_survey(&survey, workers, err);
-    free(survey.outcomes);
-    free(survey.queue);
-    return status;
+    struct tc_shards shards = {0};
+    enum tc_status status = tc_shards_divide(query, workers, &shards, err);
+    struct pass pass = {trace, aggregator, calloc(shards.list.count + 1, sizeof(struct task *)),
+                        .is_first_round = true,
+                        .progress = {.work = &trace->work, .stage = "replaying"}};
+    if (status == TC_OK)
+        status = pass.queue == NULL ? TC_FAIL_NOMEM(err) : run_pass(&pass, &shards, workers, err);
+    free(pass.queue);
+    free(shards.list.items);
+    TC_TRY(status);
+    TC_TRY(tc_trace_check_unchanged(trace, err));
+    tc_query_keep_resolved(query);
+    return TC_OK;
 }

@@ -137,8 +137,8 @@ static enum tc_status take_run(struct merge *self, struct tc_error *err) {
 }
 
 static enum tc_status run(struct merge *self, const struct tc_trace *trace, struct tc_error *err) {
-    for (size_t i = 0; i < trace->threads.count; i++) {
-        const struct tc_track *thread = &trace->threads.items[i];
+    for (size_t i = 0; i < trace->tracks.count; i++) {
+        const struct tc_track *thread = &trace->tracks.items[i];
         const struct head head = {self->file_order ? 0 : thread->events->first_ticks,
                                   thread->events->segments.items[0].offset, thread, NULL};
         TC_TRY(TC_PUSH(&self->heap, head, err));
@@ -164,7 +164,7 @@ static enum tc_status run(struct merge *self, const struct tc_trace *trace, stru
 
 enum tc_status tc_trace_each_record(const struct tc_trace *trace, bool file_order,
                                     tc_records_fn *take, void *context, struct tc_error *err) {
-    const size_t share = ALL_LANES_EVENTS / tc_max(trace->threads.count, 1);
+    const size_t share = ALL_LANES_EVENTS / tc_max(trace->tracks.count, 1);
     struct merge merge = {
         .file_order = file_order,
         .take = take,
@@ -188,10 +188,10 @@ enum tc_status tc_trace_records_header(const struct tc_trace *trace,
     if (trace->logs.count == 0)
         return TC_FAIL(err, TC_INVALID, "no log to convert");
     const struct tc_log *first =
-        trace->threads.count > 0 ? trace->threads.items[0].log : trace->logs.items;
+        trace->tracks.count > 0 ? trace->tracks.items[0].log : trace->logs.items;
     bool has_all_exits = first->has_all_exits;
-    for (size_t i = 0; i < trace->threads.count; i++) {
-        const struct tc_log *log = trace->threads.items[i].log;
+    for (size_t i = 0; i < trace->tracks.count; i++) {
+        const struct tc_log *log = trace->tracks.items[i].log;
         if (hz_in_force(log) != hz_in_force(first))
             return TC_FAIL(
                 err, TC_MALFORMED,

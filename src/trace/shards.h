@@ -1,41 +1,34 @@
-/* The units of the survey's work. A thread that is more than one worker's share is cut into parts
- * between its segments; any other is one part. */
+/* The units of a query's work. Of a resolved track it needs only the intervals that its window
+ * touches. What is more than one worker's share is cut into shards between intervals. */
 #ifndef TC_TRACE_SHARDS_H
 #define TC_TRACE_SHARDS_H
 
-#include "io/spill.h"
-#include "profile/filter.h"
+#include "trace/query.h"
 
-struct tc_part {
-    const struct tc_track *thread;
-    size_t first_segment, end_segment;
+struct tc_shard {
+    size_t track; /* in the query */
+    struct tc_resolved_track *resolved;
+    struct tc_range range;
+    size_t checkpoints; /* how many come before it */
     uint64_t bytes;
-    uint64_t first_event; /* its number in the thread, once rule 7 has counted them */
+    bool is_first, is_last; /* of its track's shards */
 };
 
-struct tc_parts {
+/* All zero is empty. */
+struct tc_shards {
     uint64_t bytes;
-    TC_VECTOR(struct tc_part) list; /* in order of thread and time */
+    TC_VECTOR(struct tc_shard)
+    list; /* in order of track and time; no track has more than `workers` */
 };
 
-enum tc_status tc_parts_divide(const struct tc_track *const *threads, size_t count, size_t workers,
-                               struct tc_parts *parts, struct tc_error *err);
+enum tc_status tc_shards_divide(const struct tc_query *query, size_t workers,
+                                struct tc_shards *shards, struct tc_error *err);
 
-static inline bool tc_part_is_first(const struct tc_part *part) {
-    return part->first_segment == 0;
-}
-
-static inline bool tc_part_is_last(const struct tc_part *part) {
-    return part->end_segment == part->thread->events->segments.count;
-}
-
-static inline void tc_part_start_cursor(const struct tc_part *part, const struct tc_filter *filter,
-                                        const struct tc_spill *missing_exits,
-                                        struct tc_cursor *cursor) {
-    tc_cursor_start(cursor, part->thread->log, part->thread->events, part->first_segment,
-                    part->end_segment);
-    if (missing_exits->size == 0) /* they count every event */
-        cursor->wanted = tc_filter_raw_window(filter, &part->thread->log->clock);
-}
+/* A replay that is ready for the shard's first batch; `steps` may gain the begins of open calls.
+ * `plan` says what to yield, and gets the rest from the shard. Destroy the replay even on failure.
+ */
+enum tc_status tc_shard_create_replay(const struct tc_shard *shard, struct tc_replay_plan plan,
+                                      struct tc_replay **replay, struct tc_steps *steps,
+                                      struct tc_error *err);
 
 #endif

@@ -1,11 +1,14 @@
 #include "trace/trace.h"
 
+#include "trace/names.h"
+
 #include "base/pool.h"
 #include "event/reader.h"
 
 static void take_stock(struct tc_trace *trace) {
     for (size_t i = 0; i < trace->logs.count; i++) {
-        const struct tc_log *log = &trace->logs.items[i];
+        struct tc_log *log = &trace->logs.items[i];
+        log->id_space = tc_id_space_of(trace, log);
         if (trace->sums == NULL && tc_log_holds_sums(log))
             trace->sums = log;
         trace->granularity_ns = tc_max(trace->granularity_ns, log->granularity_ns);
@@ -100,16 +103,15 @@ static enum tc_status load(struct tc_trace *trace, const struct tc_trace_options
 }
 
 static enum tc_status list_tracks(struct tc_trace *trace, struct tc_error *err) {
-    trace->threads.count = trace->bytes = trace->work_bytes = 0;
+    trace->tracks.count = trace->bytes = trace->work_bytes = 0;
     TC_TRY(align_clocks(trace, err));
-    return tc_trace_list_threads(trace, err);
+    return tc_trace_list_tracks(trace, err);
 }
 
 static enum tc_status run_first_query(struct tc_trace *trace, const struct tc_opening *opening,
-                                      tc_first_query_fn *query, void *context,
-                                      struct tc_error *err) {
+                                      const struct tc_first_query *query, struct tc_error *err) {
     struct tc_log *logs = trace->logs.items;
-    const enum tc_status status = query(context, trace, err);
+    const enum tc_status status = query->run(query->context, trace, err);
     if (status != TC_WRONG_GUESS) {
         for (size_t i = 0; i < trace->logs.count; i++)
             logs[i].is_sampled = false; /* every record has been checked */
@@ -119,12 +121,13 @@ static enum tc_status run_first_query(struct tc_trace *trace, const struct tc_op
         if (tc_log_index_fully(&logs[i], opening, err) != TC_OK)
             return tc_error_prefix(err, "%s", logs[i].name);
     TC_TRY(list_tracks(trace, err));
-    return query(context, trace, err);
+    return query->run(query->context, trace, err);
 }
 
 enum tc_status tc_trace_create(const struct tc_trace_options *options,
-                               const struct tc_reader *const *readers, tc_first_query_fn *query,
-                               void *context, struct tc_trace **trace, struct tc_error *err) {
+                               const struct tc_reader *const *readers,
+                               const struct tc_first_query *query, struct tc_trace **trace,
+                               struct tc_error *err) {
     TC_TRY(TC_CHECK_ROOM(options, "tc_trace_options", err));
     struct tc_trace *self = calloc(1, sizeof *self);
     if (self == NULL)
@@ -134,14 +137,14 @@ enum tc_status tc_trace_create(const struct tc_trace_options *options,
     self->given_hz = options->frequency_hz;
     tc_store_init(&self->store);
     const struct tc_opening opening = {readers, &self->store, self->work, self->given_hz,
-                                       .may_sample = query != NULL};
+                                       .may_sample = query != NULL && query->reads_all};
     enum tc_status status = load(self, options, &opening, err);
     if (status == TC_OK) {
         take_stock(self);
         status = list_tracks(self, err);
     }
     if (status == TC_OK && query != NULL)
-        status = run_first_query(self, &opening, query, context, err);
+        status = run_first_query(self, &opening, query, err);
     if (status == TC_OK)
         *trace = self;
     else
@@ -149,13 +152,22 @@ enum tc_status tc_trace_create(const struct tc_trace_options *options,
     return status;
 }
 
+enum tc_status tc_trace_check_unchanged(const struct tc_trace *trace, struct tc_error *err) {
+    for (size_t i = 0; i < trace->logs.count; i++)
+        if (tc_input_check_unchanged(&trace->logs.items[i].input, err) != TC_OK)
+            return tc_error_prefix(err, "%s", trace->logs.items[i].name);
+    return TC_OK;
+}
+
 void tc_trace_close(struct tc_trace *trace) {
     if (trace == NULL)
         return;
     for (size_t i = 0; i < trace->logs.count; i++)
         tc_log_close(&trace->logs.items[i]);
+    for (size_t i = 0; i < trace->tracks.count; i++)
+        tc_resolved_track_destroy(trace->tracks.items[i].resolved);
     free(trace->logs.items);
-    free(trace->threads.items);
+    free(trace->tracks.items);
     tc_store_deinit(&trace->store);
     tc_symbols_deinit(&trace->symbols);
     tc_arena_deinit(&trace->strings);
@@ -163,11 +175,11 @@ void tc_trace_close(struct tc_trace *trace) {
 }
 
 size_t tc_trace_thread_count(const struct tc_trace *trace) {
-    return trace->threads.count;
+    return trace->tracks.count;
 }
 
 const struct tc_thread *tc_trace_thread(const struct tc_trace *trace, size_t index) {
-    return &trace->threads.items[index].about;
+    return &trace->tracks.items[index].about;
 }
 
 bool tc_trace_in_ticks(const struct tc_trace *trace) {

@@ -1,15 +1,11 @@
-/* The inside of a trace. */
+/* The inside of a trace: its logs, and their threads as tracks. query.h is the way to their calls.
+ */
 #ifndef TC_TRACE_TRACE_H
 #define TC_TRACE_TRACE_H
 
 #include "program/symbols.h"
 #include "trace/log_open.h"
-
-struct tc_track {
-    struct tc_thread about;
-    const struct tc_log *log;
-    const struct tc_log_thread *events;
-};
+#include "trace/track.h"
 
 struct tc_trace {
     struct tc_work work;
@@ -17,7 +13,7 @@ struct tc_trace {
     struct tc_symbols symbols;
     struct tc_store store;
     TC_VECTOR(struct tc_log) logs;
-    TC_VECTOR(struct tc_track) threads;
+    TC_VECTOR(struct tc_track) tracks;
     uint64_t bytes;            /* of all threads' segments */
     const struct tc_log *sums; /* the first log of sums, or NULL */
     uint64_t work_bytes;       /* the sum of tc_thread_work */
@@ -31,18 +27,26 @@ struct tc_trace {
     struct tc_arena strings;
 };
 
-/* Must decode every event of the trace, and leave nothing behind if it fails. */
-typedef enum tc_status tc_first_query_fn(void *context, const struct tc_trace *trace,
-                                         struct tc_error *err);
+/* A query that is part of the opening. */
+struct tc_first_query {
+    /* Must leave nothing behind if it fails. */
+    enum tc_status (*run)(void *context, const struct tc_trace *trace, struct tc_error *err);
+    void *context;
+    /* It decodes every event, so an index may be sampled, which saves a pass. Where a sample proves
+     * wrong, the logs are indexed in full and the query runs again. */
+    bool reads_all;
+};
 
-/* tc_trace_open for these `readers`, which end with NULL. With a `query`, a log's index may be
- * sampled, which saves a pass; where the query shows a sample to be wrong, the log is indexed in
- * full and the query runs again. */
+/* tc_trace_open for these `readers`, which end with NULL. `query` may be NULL. */
 enum tc_status tc_trace_create(const struct tc_trace_options *options,
-                               const struct tc_reader *const *readers, tc_first_query_fn *query,
-                               void *context, struct tc_trace **trace, struct tc_error *err);
+                               const struct tc_reader *const *readers,
+                               const struct tc_first_query *query, struct tc_trace **trace,
+                               struct tc_error *err);
 
-/* The rest are its steps. */
+/* Fails if a log has been cut or written anew since it was opened. */
+enum tc_status tc_trace_check_unchanged(const struct tc_trace *trace, struct tc_error *err);
+
+/* The rest are the steps of tc_trace_create. */
 
 /* Opens the paths, several at a time, and then the sources. A directory stands for the Chrome
  * traces anywhere under it, in order of name. */
@@ -55,6 +59,6 @@ enum tc_status tc_trace_name_stripped(struct tc_trace *trace, const char *path,
                                       struct tc_error *err);
 
 /* Lists and names the threads of the trace's logs. */
-enum tc_status tc_trace_list_threads(struct tc_trace *trace, struct tc_error *err);
+enum tc_status tc_trace_list_tracks(struct tc_trace *trace, struct tc_error *err);
 
 #endif

@@ -163,5 +163,8 @@ static void deinit_payload(void *payload) {
     tc_histogram_deinit(payload);
 }
 
-const struct tc_payload_ops tc_histogram_payload = {sizeof(struct tc_histogram), add_calls,
-                                                    merge_payloads, deinit_payload};
+const struct tc_payload_ops tc_histogram_payload = {.size = sizeof(struct tc_histogram),
+                                                    .add = add_calls,
+                                                    .merge = merge_payloads,
+                                                    .deinit = deinit_payload,
+                                                    .add_sums = tc_ignore_sums};

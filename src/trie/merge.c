@@ -2,15 +2,14 @@
 
 #include <stdlib.h>
 
-static enum tc_status add_node(const struct tc_trie *trie, struct tc_node *into,
+static enum tc_status add_node(const struct tc_payload_ops *payload, struct tc_node *into,
                                const struct tc_node *from, struct tc_error *err) {
     if (__builtin_add_overflow(into->calls, from->calls, &into->calls) ||
         __builtin_add_overflow(into->total_ns, from->total_ns, &into->total_ns))
         return TC_FAIL(err, TC_LIMIT, "a sum does not fit in 64 bits");
     into->partial_calls += from->partial_calls;
-    if (trie->payload == NULL)
-        return TC_OK;
-    return trie->payload->merge(tc_node_payload(into), tc_node_payload(from), err);
+    return payload == NULL ? TC_OK
+                           : payload->merge(tc_node_payload(into), tc_node_payload(from), err);
 }
 
 /* `places` gives the node of `into` for each index of `from`. */
@@ -26,7 +25,8 @@ static enum tc_status merge_nodes(struct tc_trie *into, const struct tc_trie *fr
         if (*target == NULL)
             walk.leaving = true;
         else if (*target != parent)
-            TC_TRY(add_node(into, *target, walk.node, err));
+            TC_TRY(add_node(into->payload == from->payload ? into->payload : NULL, *target,
+                            walk.node, err));
     }
     return TC_OK;
 }
@@ -34,8 +34,6 @@ static enum tc_status merge_nodes(struct tc_trie *into, const struct tc_trie *fr
 enum tc_status tc_trie_merge_placed(struct tc_trie *into, struct tc_node *under,
                                     const struct tc_trie *from, tc_place_fn *place, void *context,
                                     struct tc_error *err) {
-    if (into->payload != from->payload || into == from)
-        return TC_FAIL(err, TC_INVALID, "only two tries with the same payload can be merged");
     struct tc_node **places = calloc(from->node_count, sizeof(struct tc_node *));
     if (places == NULL)
         return TC_FAIL_NOMEM(err);
@@ -54,5 +52,17 @@ enum tc_status tc_place_alike(void *context, struct tc_trie *into, struct tc_nod
 
 enum tc_status tc_trie_merge(struct tc_trie *into, const struct tc_trie *from,
                              struct tc_error *err) {
+    if (into->payload != from->payload || into == from)
+        return TC_FAIL(err, TC_INVALID, "only two tries with the same payload can be merged");
+    if (into->numbering != 0 && from->numbering != 0 && into->numbering != from->numbering)
+        return TC_FAIL(
+            err, TC_INVALID,
+            "these tries number their functions differently; tc_profile_merge adds them by name");
+    into->numbering |= from->numbering;
     return tc_trie_merge_placed(into, into->root, from, tc_place_alike, NULL, err);
+}
+
+enum tc_status tc_ignore_sums(void *context, struct tc_node *node, struct tc_error *err) {
+    (void)context, (void)node, (void)err;
+    return TC_OK;
 }

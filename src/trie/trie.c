@@ -58,6 +58,8 @@ static void attach(struct tc_trie *trie, struct tc_node *node, struct tc_node *p
 
 enum tc_status tc_trie_create(const struct tc_payload_ops *payload, struct tc_trie **trie,
                               struct tc_error *err) {
+    if (payload != NULL)
+        TC_TRY(TC_CHECK_ROOM(payload, "tc_payload_ops", err));
     struct tc_trie *self = calloc(1, sizeof *self);
     if (self == NULL)
         return TC_FAIL_NOMEM(err);
@@ -116,6 +118,22 @@ enum tc_status tc_trie_reroot(struct tc_trie *trie, uint32_t function, struct tc
     attach(trie, trie->root, root, function);
     trie->root = root;
     return TC_OK;
+}
+
+static void prune_children(struct tc_node *parent) {
+    for (struct tc_node **link = &parent->first_child; *link != NULL;) {
+        if ((*link)->calls == 0 && (*link)->first_child == NULL)
+            *link = (*link)->next_sibling;
+        else
+            link = &(*link)->next_sibling;
+    }
+}
+
+void tc_trie_prune(struct tc_trie *trie) {
+    for (struct tc_walk walk = tc_walk_start(trie); tc_walk_next(&walk);)
+        if (walk.leaving)
+            prune_children((struct tc_node *)walk.node);
+    prune_children(trie->root);
 }
 
 static int compare_functions(const void *a, const void *b) {

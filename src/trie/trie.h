@@ -17,6 +17,7 @@ struct tc_trie {
     struct tc_node *root;
     size_t node_count;
     const struct tc_payload_ops *payload;
+    uint64_t numbering; /* in a profile, a hash of its functions' names in order; otherwise 0 */
     struct tc_arena arena;
 };
 
@@ -64,10 +65,14 @@ typedef enum tc_status tc_place_fn(void *context, struct tc_trie *into, struct t
 /* Under the same function. */
 tc_place_fn tc_place_alike;
 
-/* The roots of `from` become callees of `under`. */
+/* The roots of `from` become callees of `under`. Payloads of another kind are left behind. */
 enum tc_status tc_trie_merge_placed(struct tc_trie *into, struct tc_node *under,
                                     const struct tc_trie *from, tc_place_fn *place, void *context,
                                     struct tc_error *err);
+
+/* Unlinks the subtrees that have no calls. The trie is then fit only to merge from, and to destroy.
+ */
+void tc_trie_prune(struct tc_trie *trie);
 
 /* Replaces each function f by renumbered[f], puts children in that order and numbers the nodes in
  * preorder. Equal tries are then equal in every field, however they were built. */

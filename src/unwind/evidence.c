@@ -1,7 +1,7 @@
 #include "unwind/evidence.h"
 
-/* A recursion that is open to the end has not returned either, and takes paths that no clean call
- * took. It may pause too: at a new page of its stack, in a system call, or to sleep.
+/* A real recursion that is open at the log's end also lacks exits, and makes calls that the model
+ * has not seen. It may pause too: at a new page of its stack, in a system call, or to sleep.
  * docs/unwinding.md has the table that these weights give. */
 static uint32_t weight_of(const struct tc_judge *judge, const struct tc_item *item,
                           bool amid_successes, bool ends_only_recursion) {
@@ -15,20 +15,20 @@ static uint32_t weight_of(const struct tc_judge *judge, const struct tc_item *it
     return amid_successes ? AMID_SUCCESSES : 1;
 }
 
-struct tc_evidence tc_weigh_cut(const struct tc_judge *judge, const struct tc_story_frame *frames,
-                                const struct tc_story_frame *top, uint32_t depth,
+struct tc_evidence tc_weigh_cut(const struct tc_judge *judge, const struct tc_search_frame *frames,
+                                const struct tc_search_frame *top, uint32_t depth,
                                 const struct tc_item *item) {
     bool recurses = false;
     bool follows_success = false;
     uint32_t returners = 0; /* ended frames whose functions have returned elsewhere */
-    uint32_t strangers = 0; /* the others, but for the innermost */
-    for (const struct tc_story_frame *frame = top;
+    uint32_t strangers = 0; /* the other ended frames, except the innermost */
+    for (const struct tc_search_frame *frame = top;
          frame->depth > 0 && top->depth - frame->depth < TC_CUT_REACH;
          frame = &frames[frame->caller - 1]) {
         recurses |= frame != top && frame->function == top->function;
         if (frame->depth <= depth)
             continue;
-        const bool returns = tc_ever_calls(judge->habits, frame->function, TC_RETURNS);
+        const bool returns = tc_ever_calls(judge->model, frame->function, TC_RETURNS);
         returners += returns;
         strangers += !returns && frame != top;
         follows_success = frame->follows_success;

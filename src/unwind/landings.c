@@ -4,14 +4,14 @@
 
 enum {
     ROUNDS = 8,
-    PRIOR_DIVISOR = 5, /* this part of the prior's cost stays, to break ties */
+    PRIOR_DIVISOR = 5, /* the prior's cost over this is added, to break ties */
     UNSAMPLED_SITE = 25,
 };
 
-static const float prior_throws = 2; /* the prior counts as so many */
+static const float prior_throws = 2; /* the prior weighs as much as this many sampled throws */
 static const float most_landing_rate = 0.9F;
 
-/* Of a site, whose `calls` count its throws, or of a callee under it. */
+/* The payload of a site's node, whose `calls` count its throws, or of a callee's node under it. */
 struct estimate {
     float prior, share, rate;
     uint32_t cost;        /* of the callee; for a site, of passing it */
@@ -56,7 +56,7 @@ enum tc_status tc_landings_add_suspect(struct tc_landings *landings, uint32_t si
     return TC_PUSH(&landings->suspects, ((struct tc_suspect){node, is_last}), err);
 }
 
-/* Shares each pause among its suspects, by their rates. */
+/* The expectation step: shares each pause among its suspects, in proportion to their rates. */
 static void expect(const struct tc_landings *landings) {
     const struct tc_suspect *suspects = landings->suspects.items;
     float sum = 0;

@@ -13,7 +13,7 @@
 
 struct tc_suspect {
     struct tc_node *landing;
-    bool is_last; /* of those for one pause */
+    bool is_last; /* among the suspects of one pause */
 };
 
 /* All zero is empty. */
@@ -26,8 +26,8 @@ struct tc_landings {
 enum tc_status tc_landings_init(struct tc_landings *landings, struct tc_error *err);
 void tc_landings_deinit(struct tc_landings *landings);
 
-/* A sample is a stack of sites that a throw left, and for each pause after it, the same sites as
- * suspects. `prior_cost` says how unlike the site's function it is to call `callee`. */
+/* Sampling a throw adds each site on its stack and then, for each pause that follows, each of them
+ * as a suspect: one that may have called `callee`. `prior_cost` says how unlikely that is. */
 enum tc_status tc_landings_add_site(struct tc_landings *landings, uint32_t site,
                                     struct tc_error *err);
 enum tc_status tc_landings_add_suspect(struct tc_landings *landings, uint32_t site, uint32_t callee,
@@ -39,8 +39,7 @@ struct tc_landing_costs {
     uint32_t landing, passing;
 };
 
-/* That the unwinder lands at the site and calls `callee`, and that it passes on: see
- * unwind_costs.h. */
+/* The costs of the unwinder landing at the site and calling `callee`, and of passing through. */
 struct tc_landing_costs tc_landings_costs(const struct tc_landings *landings, uint32_t site,
                                           uint32_t callee, uint32_t prior_cost);
 

@@ -1,25 +1,25 @@
-/* Every call is made by the innermost frame, or by an outer one after a cut. A few stories are
- * carried forward together, so later calls decide between earlier cuts. */
+/* A beam search. Each call is made by the innermost frame, or by an outer one after a cut. Several
+ * hypotheses (series of such choices) are kept, so later calls decide between earlier cuts. */
 #include "unwind/search.h"
 
 #include "unwind/evidence.h"
 
 enum {
-    STORIES = 12,
+    BEAM_WIDTH = 12,
     CLEAR_LEAD = 30,
-    HOPELESS = 110,     /* a story this far behind the best is dropped */
+    HOPELESS = 110,     /* a hypothesis that costs this much more than the best is dropped */
     SETTLE_ITEMS = 512, /* after so many a clear lead wins, and after twice as many any lead */
-    /* A trial ends after so many calls in doubt; one that samples, sooner with enough suspects. */
+    /* A trial ends after this many calls in doubt; a sampling one, at either of the next two. */
     TRIAL_ITEMS = 1 << 12,
     SAMPLED_ITEMS = 1 << 18,
     SAMPLED_SUSPECTS = 1 << 15,
-    /* Habits alone tend to cut early, where the exception is put together. */
+    /* A cut this close to a pause is near it. The model tends to cut early, before the throw. */
     NEAR_ITEMS_BEFORE = 4,
     NEAR_ITEMS_AFTER = 16,
-    NONE = 0, /* stories share frames and cuts, which are known by their index + 1 */
+    NONE = 0, /* hypotheses share frames and cuts, and refer to them by index + 1 */
 };
 
-/* The frames from `top` down to, but without, depth `depth`. */
+/* Ends `top` and its callers deeper than `depth`, just before `item`. */
 struct cut {
     struct tc_item item;
     uint32_t top, depth;
@@ -27,120 +27,124 @@ struct cut {
     bool is_near_pause;
 };
 
-struct story {
+struct hypothesis {
     uint32_t top, last_cut;
     uint32_t cost;
 };
 
-/* A story's next step. */
+/* A candidate for a hypothesis's next step: `caller` makes the call. */
 struct choice {
-    struct story story; /* with the new cost */
+    struct hypothesis next; /* with the new cost */
     uint32_t caller;
-    uint64_t place; /* choices that lead to the same place share it */
+    uint64_t place; /* the caller's depth and function */
 };
 
 struct search {
     struct tc_search_plan plan;
     struct tc_judge judge;
     struct tc_findings findings;
-    TC_VECTOR(struct tc_story_frame) frames, spare;
+    TC_VECTOR(struct tc_search_frame) frames, spare;
     TC_VECTOR(struct cut) cuts;
     TC_VECTOR(struct tc_missing_exit) exits; /* not yet on the spill buffer */
-    struct story stories[STORIES];
-    struct choice choices[STORIES]; /* cheapest first */
-    size_t story_count, choice_count;
+    struct hypothesis beam[BEAM_WIDTH];
+    struct choice choices[BEAM_WIDTH]; /* cheapest first */
+    size_t beam_size, choice_count;
     size_t unsettled_items, doubtful_items;
-    bool is_near_pause;                      /* the current item */
-    TC_VECTOR(struct tc_story_frame) thrown; /* the stack of the throw that is being sampled */
-    bool has_new_frames;                     /* since then */
+    bool is_near_pause;                       /* the current item */
+    TC_VECTOR(struct tc_search_frame) thrown; /* the stack of the throw that is being sampled */
+    bool has_new_frames; /* some skipped frame was entered since `thrown` was taken */
 };
 
-static struct tc_story_frame *frame_at(const struct search *self, uint32_t number) {
+static struct tc_search_frame *frame_at(const struct search *self, uint32_t number) {
     return &self->frames.items[number - 1];
 }
 
-/* Of two choices that lead to the same place, only the cheaper matters. Ties go to the later, which
- * is the outer frame: handlers tend to be far from the throw. */
-static void offer(struct search *self, struct story story, uint32_t caller) {
-    if (self->choice_count > 0 && story.cost > self->choices[0].story.cost + HOPELESS)
+/* Adds a choice to the beam, keeping only the cheaper of two with the same `place`. Ties go to the
+ * later, which is the outer frame: handlers tend to be far from the throw. */
+static void offer(struct search *self, struct hypothesis hypothesis, uint32_t caller) {
+    if (self->choice_count > 0 && hypothesis.cost > self->choices[0].next.cost + HOPELESS)
         return;
-    const struct tc_story_frame *frame = frame_at(self, caller);
-    const struct choice choice = {story, caller, (uint64_t)frame->depth << 32 | frame->function};
+    const struct tc_search_frame *frame = frame_at(self, caller);
+    const struct choice choice = {hypothesis, caller,
+                                  (uint64_t)frame->depth << 32 | frame->function};
     size_t at = 0;
     while (at < self->choice_count && self->choices[at].place != choice.place)
         at++;
-    if (at == self->choice_count && at < STORIES)
+    if (at == self->choice_count && at < BEAM_WIDTH)
         self->choice_count++;
-    else if (self->choices[at -= at == STORIES].story.cost < story.cost)
+    else if (self->choices[at -= at == BEAM_WIDTH].next.cost < hypothesis.cost)
         return;
-    for (; at > 0 && self->choices[at - 1].story.cost >= story.cost; at--)
+    for (; at > 0 && self->choices[at - 1].next.cost >= hypothesis.cost; at--)
         self->choices[at] = self->choices[at - 1];
     self->choices[at] = choice;
 }
 
-static struct story costlier(struct story story, uint64_t cost) {
-    story.cost += (uint32_t)cost;
-    return story;
+static struct hypothesis costlier(struct hypothesis hypothesis, uint64_t cost) {
+    hypothesis.cost += (uint32_t)cost;
+    return hypothesis;
 }
 
-static void offer_callers(struct search *self, struct story story, const struct tc_item *item) {
+static void offer_callers(struct search *self, struct hypothesis hypothesis,
+                          const struct tc_item *item) {
     const struct tc_judge *judge = &self->judge;
-    const struct tc_story_frame *top = frame_at(self, story.top);
+    const struct tc_search_frame *top = frame_at(self, hypothesis.top);
     const uint32_t calling = tc_call_cost(judge, top, item->function);
-    const struct story staying = costlier(story, tc_survival_cost(judge, top, item));
+    const struct hypothesis staying = costlier(hypothesis, tc_survival_cost(judge, top, item));
     if (calling == 0 && !tc_is_pause(judge, item)) {
-        offer(self, staying, story.top);
+        offer(self, staying, hypothesis.top);
         return;
     }
     struct tc_landing_costs costs = tc_unwinding_costs(judge, top, item);
     offer(self, costlier(staying, tc_min(calling + tc_idle_cost(judge, item), costs.landing)),
-          story.top);
+          hypothesis.top);
     if (!top->is_proven && self->plan.needs_proof)
         return;
-    story.cost += tc_cut_cost(judge, top, item);
-    for (const struct tc_story_frame *frame = top;
+    hypothesis.cost += tc_cut_cost(judge, top, item);
+    for (const struct tc_search_frame *frame = top;
          frame->depth > top->floor && top->depth - frame->depth < TC_CUT_REACH;) {
-        story.cost += costs.passing + tc_ending_cost(frame);
-        if (story.cost > self->choices[0].story.cost + HOPELESS)
+        hypothesis.cost += costs.passing + tc_ending_cost(frame);
+        if (hypothesis.cost > self->choices[0].next.cost + HOPELESS)
             break;
         const uint32_t number = frame->caller;
         frame = frame_at(self, number);
         costs = tc_unwinding_costs(judge, frame, item);
-        offer(self, costlier(story, costs.landing + tc_survival_cost(judge, frame, item)), number);
+        offer(self, costlier(hypothesis, costs.landing + tc_survival_cost(judge, frame, item)),
+              number);
     }
 }
 
-/* Frames that are left must go in one last cut, before the exit. */
-static void offer_return(struct search *self, struct story story, const struct tc_item *item) {
-    const struct tc_story_frame *frame = frame_at(self, story.top);
-    story.cost += frame->depth > frame->floor ? tc_cut_cost(&self->judge, frame, item)
-                                              : tc_idle_cost(&self->judge, item);
+/* Skipped frames that are still open above the one that exits end in one last cut. */
+static void offer_return(struct search *self, struct hypothesis hypothesis,
+                         const struct tc_item *item) {
+    const struct tc_search_frame *frame = frame_at(self, hypothesis.top);
+    hypothesis.cost += frame->depth > frame->floor ? tc_cut_cost(&self->judge, frame, item)
+                                                   : tc_idle_cost(&self->judge, item);
     for (; frame->depth > frame->floor; frame = frame_at(self, frame->caller))
-        story.cost += tc_unwinding_costs(&self->judge, frame, item).passing;
-    offer(self, story, frame->caller);
+        hypothesis.cost += tc_unwinding_costs(&self->judge, frame, item).passing;
+    offer(self, hypothesis, frame->caller);
 }
 
-static enum tc_status add_cut(struct search *self, struct story *story, const struct tc_item *item,
-                              uint32_t depth, struct tc_error *err) {
-    if (frame_at(self, story->top)->depth == depth)
+static enum tc_status add_cut(struct search *self, struct hypothesis *into,
+                              const struct tc_item *item, uint32_t depth, struct tc_error *err) {
+    if (frame_at(self, into->top)->depth == depth)
         return TC_OK;
     TC_TRY(TC_PUSH(&self->cuts,
-                   ((struct cut){*item, story->top, depth, story->last_cut, self->is_near_pause}),
+                   ((struct cut){*item, into->top, depth, into->last_cut, self->is_near_pause}),
                    err));
-    story->last_cut = (uint32_t)self->cuts.count;
+    into->last_cut = (uint32_t)self->cuts.count;
     return TC_OK;
 }
 
-static bool seems_steady(struct tc_habits habits, const struct tc_story_frame *caller,
+static bool seems_steady(struct tc_call_model model, const struct tc_search_frame *caller,
                          const struct tc_item *entry) {
     return (caller->depth == 0 || caller->is_steady) &&
-           !tc_ever_calls(habits, entry->function, TC_RETURNS) &&
-           !tc_is_often_skipped(habits, entry->function);
+           !tc_ever_calls(model, entry->function, TC_RETURNS) &&
+           !tc_is_often_skipped(model, entry->function);
 }
 
-/* Changes the caller. There must be room for a frame. Returns the new top. */
+/* Changes the caller's frame in place. There must be room for one more. Returns the new top. */
 static uint32_t add_call(struct search *self, uint32_t caller_number, const struct tc_item *item) {
-    struct tc_story_frame *caller = frame_at(self, caller_number);
+    struct tc_search_frame *caller = frame_at(self, caller_number);
     caller->before = caller->previous;
     caller->previous = item->function;
     caller->callees |= tc_callee_bit(item->function);
@@ -152,13 +156,13 @@ static uint32_t add_call(struct search *self, uint32_t caller_number, const stru
     if (item->kind == TC_ITEM_WHOLE)
         return caller_number;
     const bool is_proven = item->kind == TC_ITEM_OPENS || caller->floor != 0 ||
-                           item->event < self->plan.outline->proven_events;
-    self->frames.items[self->frames.count++] = (struct tc_story_frame){
+                           item->event < self->plan.skeleton->proven_events;
+    self->frames.items[self->frames.count++] = (struct tc_search_frame){
         .function = item->function,
         .caller = caller_number,
         .follows_success = follows_success,
         .is_proven = is_proven,
-        .is_steady = !is_proven && seems_steady(self->judge.habits, caller, item),
+        .is_steady = !is_proven && seems_steady(self->judge.model, caller, item),
         .depth = caller->depth + 1,
         .floor = item->kind == TC_ITEM_OPENS ? caller->depth + 1 : caller->floor};
     return (uint32_t)self->frames.count;
@@ -169,47 +173,47 @@ static uint32_t copy_frame(struct search *self, uint32_t number) {
     return (uint32_t)self->frames.count;
 }
 
-/* Most items leave the only story no choice. */
+/* The fast path: there is one hypothesis, and the item leaves it no choice. */
 static bool try_plain_step(struct search *self, const struct tc_item *item) {
-    struct story *story = self->stories;
-    const struct tc_story_frame *top = frame_at(self, story->top);
-    if (self->story_count > 1)
+    struct hypothesis *only = self->beam;
+    const struct tc_search_frame *top = frame_at(self, only->top);
+    if (self->beam_size > 1)
         return false;
     if (top->depth > top->floor &&
         (item->kind == TC_ITEM_CLOSES || tc_is_pause(&self->judge, item) ||
          tc_call_cost(&self->judge, top, item->function) > 0))
         return false;
-    story->top = item->kind == TC_ITEM_CLOSES ? top->caller : add_call(self, story->top, item);
+    only->top = item->kind == TC_ITEM_CLOSES ? top->caller : add_call(self, only->top, item);
     return true;
 }
 
-static enum tc_status advance_stories(struct search *self, const struct tc_item *item,
-                                      struct tc_error *err) {
+static enum tc_status advance_beam(struct search *self, const struct tc_item *item,
+                                   struct tc_error *err) {
     const bool is_exit = item->kind == TC_ITEM_CLOSES;
-    TC_TRY(TC_RESERVE(&self->frames, 2 * (size_t)STORIES, err));
+    TC_TRY(TC_RESERVE(&self->frames, 2 * (size_t)BEAM_WIDTH, err));
     if (try_plain_step(self, item))
         return TC_OK;
     self->choice_count = 0;
-    for (size_t i = 0; i < self->story_count; i++)
-        (is_exit ? offer_return : offer_callers)(self, self->stories[i], item);
-    const uint32_t best = self->choices[0].story.cost;
-    self->story_count = 0;
+    for (size_t i = 0; i < self->beam_size; i++)
+        (is_exit ? offer_return : offer_callers)(self, self->beam[i], item);
+    const uint32_t best = self->choices[0].next.cost;
+    self->beam_size = 0;
 
     for (const struct choice *choice = self->choices;
-         choice < self->choices + self->choice_count && choice->story.cost <= best + HOPELESS;
+         choice < self->choices + self->choice_count && choice->next.cost <= best + HOPELESS;
          choice++) {
-        struct story story = choice->story;
-        TC_TRY(add_cut(self, &story, item, frame_at(self, choice->caller)->depth + is_exit, err));
-        story.top =
+        struct hypothesis next = choice->next;
+        TC_TRY(add_cut(self, &next, item, frame_at(self, choice->caller)->depth + is_exit, err));
+        next.top =
             is_exit ? choice->caller : add_call(self, copy_frame(self, choice->caller), item);
-        story.cost -= best;
-        self->stories[self->story_count++] = story;
+        next.cost -= best;
+        self->beam[self->beam_size++] = next;
     }
     return TC_OK;
 }
 
 static enum tc_status make_cut(struct search *self, const struct cut *cut, struct tc_error *err) {
-    const struct tc_story_frame *frame = frame_at(self, cut->top);
+    const struct tc_search_frame *frame = frame_at(self, cut->top);
     const bool is_inferred = cut->item.kind != TC_ITEM_CLOSES;
     self->findings.cuts += is_inferred;
     self->findings.cuts_near_pauses += is_inferred && cut->is_near_pause;
@@ -223,34 +227,34 @@ static enum tc_status make_cut(struct search *self, const struct cut *cut, struc
     for (; self->plan.exits != NULL && frame->depth > cut->depth;
          frame = frame_at(self, frame->caller)) {
         const struct tc_missing_exit exit = {cut->item.event, frame->function,
-                                             is_inferred ? TC_EVENT_INFERRED_EXIT
+                                             is_inferred ? TC_EVENT_UNWOUND_EXIT
                                                          : TC_EVENT_SKIPPED_EXIT};
         TC_TRY(TC_PUSH(&self->exits, exit, err));
     }
     return TC_OK;
 }
 
-/* Forgets the frames that the one story no longer has. */
+/* Drops the frames that the one remaining hypothesis does not use. */
 static enum tc_status compact_frames(struct search *self, struct tc_error *err) {
-    const uint32_t depth = frame_at(self, self->stories[0].top)->depth;
+    const uint32_t depth = frame_at(self, self->beam[0].top)->depth;
     if (self->frames.count < 2 * (size_t)depth + SETTLE_ITEMS)
         return TC_OK;
     TC_TRY(TC_RESERVE(&self->spare, (size_t)depth + 1, err));
-    for (uint32_t number = self->stories[0].top; number != NONE;
+    for (uint32_t number = self->beam[0].top; number != NONE;
          number = frame_at(self, number)->caller) {
-        struct tc_story_frame frame = *frame_at(self, number);
+        struct tc_search_frame frame = *frame_at(self, number);
         frame.caller = frame.depth;
         self->spare.items[frame.depth] = frame;
     }
-    self->frames.count = self->stories[0].top = depth + 1;
+    self->frames.count = self->beam[0].top = depth + 1;
     memcpy(self->frames.items, self->spare.items, self->frames.count * sizeof *self->frames.items);
     return TC_OK;
 }
 
-/* Makes the cuts of the first story final, and forgets the others. */
+/* Makes the cuts of the cheapest hypothesis final, and drops the other hypotheses. */
 static enum tc_status settle(struct search *self, struct tc_error *err) {
     uint32_t later = NONE;
-    for (uint32_t number = self->stories[0].last_cut; number != NONE;) { /* reverses the chain */
+    for (uint32_t number = self->beam[0].last_cut; number != NONE;) { /* reverses the chain */
         struct cut *cut = &self->cuts.items[number - 1];
         const uint32_t earlier = cut->earlier;
         cut->earlier = later;
@@ -260,25 +264,24 @@ static enum tc_status settle(struct search *self, struct tc_error *err) {
     for (; later != NONE; later = self->cuts.items[later - 1].earlier)
         TC_TRY(make_cut(self, &self->cuts.items[later - 1], err));
     self->cuts.count = self->unsettled_items = 0;
-    self->stories[0].last_cut = NONE;
-    self->story_count = 1;
+    self->beam[0].last_cut = NONE;
+    self->beam_size = 1;
     return compact_frames(self, err);
 }
 
 static enum tc_status start_afresh(struct search *self, struct tc_error *err) {
     TC_TRY(settle(self, err));
-    self->frames.items[0] = (struct tc_story_frame){0};
-    self->frames.count = self->stories[0].top = 1;
+    self->frames.items[0] = (struct tc_search_frame){0};
+    self->frames.count = self->beam[0].top = 1;
     return TC_OK;
 }
 
-/* In a log that starts in mid-stack, an exit with no entry is an older frame's: all above it are
- * gone. */
+/* An exit with no entry belongs to a frame older than the log, so every open frame has ended. */
 static enum tc_status take_stray(struct search *self, const struct tc_item *item,
                                  struct tc_error *err) {
-    if (frame_at(self, self->stories[0].top)->floor != 0)
+    if (frame_at(self, self->beam[0].top)->floor != 0)
         return TC_OK;
-    TC_TRY(add_cut(self, self->stories, item, 0, err));
+    TC_TRY(add_cut(self, self->beam, item, 0, err));
     return start_afresh(self, err);
 }
 
@@ -286,10 +289,10 @@ static bool is_sampling(const struct search *self) {
     return self->plan.landings != NULL && !self->plan.landings->has_learned;
 }
 
-/* The first pause after a frame that is skipped is taken for the throw. */
+/* Adds a throw to the landings. The first pause after a skipped frame's entry is taken for it. */
 static enum tc_status sample(struct search *self, const struct tc_item *item,
                              struct tc_error *err) {
-    const struct tc_story_frame *top = frame_at(self, self->stories[0].top);
+    const struct tc_search_frame *top = frame_at(self, self->beam[0].top);
     const bool is_call = item->kind <= TC_ITEM_OPENS;
     if (!tc_is_pause(&self->judge, item) ||
         (is_call && tc_call_cost(&self->judge, top, item->function) == 0))
@@ -297,7 +300,7 @@ static enum tc_status sample(struct search *self, const struct tc_item *item,
     if (self->has_new_frames) {
         self->has_new_frames = false;
         self->thrown.count = 0;
-        for (const struct tc_story_frame *frame = top;; frame = frame_at(self, frame->caller)) {
+        for (const struct tc_search_frame *frame = top;; frame = frame_at(self, frame->caller)) {
             TC_TRY(TC_PUSH(&self->thrown, *frame, err));
             TC_TRY(tc_landings_add_site(self->plan.landings, tc_site_of(frame), err));
             if (frame->depth == frame->floor || self->thrown.count > TC_CUT_REACH)
@@ -305,7 +308,7 @@ static enum tc_status sample(struct search *self, const struct tc_item *item,
         }
     }
     for (size_t i = 0; is_call && i < self->thrown.count; i++) {
-        const struct tc_story_frame *frame = &self->thrown.items[i];
+        const struct tc_search_frame *frame = &self->thrown.items[i];
         TC_TRY(tc_landings_add_suspect(self->plan.landings, tc_site_of(frame), item->function,
                                        tc_prior_cost(&self->judge, frame, item->function),
                                        i + 1 == self->thrown.count, err));
@@ -315,7 +318,7 @@ static enum tc_status sample(struct search *self, const struct tc_item *item,
 
 static bool is_due_to_settle(const struct search *self) {
     return self->unsettled_items >= SETTLE_ITEMS &&
-           (self->story_count == 1 || self->stories[1].cost >= CLEAR_LEAD ||
+           (self->beam_size == 1 || self->beam[1].cost >= CLEAR_LEAD ||
             self->unsettled_items >= 2 * (size_t)SETTLE_ITEMS);
 }
 
@@ -331,12 +334,12 @@ static enum tc_status take_item(struct search *self, const struct tc_item *item,
         if (item->kind >= TC_ITEM_OPENS)
             self->thrown.count = 0;
     }
-    const struct tc_story_frame *top = frame_at(self, self->stories[0].top);
+    const struct tc_search_frame *top = frame_at(self, self->beam[0].top);
     self->doubtful_items += top->depth > top->floor;
     self->unsettled_items++;
     if (self->doubtful_items <= TRIAL_ITEMS)
         self->findings.pile += top->depth - top->floor;
-    TC_TRY(advance_stories(self, item, err));
+    TC_TRY(advance_beam(self, item, err));
     return is_due_to_settle(self) ? settle(self, err) : TC_OK;
 }
 
@@ -364,12 +367,12 @@ static enum tc_status take_items(void *context, const struct tc_item *items, siz
 enum tc_status tc_unwind_search(const struct tc_search_plan *plan, struct tc_findings *findings,
                                 struct tc_error *err) {
     struct search self = {.plan = *plan,
-                          .judge = tc_judge_of(plan->outline, plan->landings),
-                          .stories = {{.top = 1}},
-                          .story_count = 1};
-    enum tc_status status = TC_PUSH(&self.frames, (struct tc_story_frame){0}, err);
+                          .judge = tc_judge_of(plan->skeleton, plan->landings),
+                          .beam = {{.top = 1}},
+                          .beam_size = 1};
+    enum tc_status status = TC_PUSH(&self.frames, (struct tc_search_frame){0}, err);
     if (status == TC_OK)
-        status = tc_outline_read(plan->outline, take_items, &self, err);
+        status = tc_skeleton_read(plan->skeleton, take_items, &self, err);
     *findings = self.findings;
     free(self.frames.items);
     free(self.spare.items);

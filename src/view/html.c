@@ -60,7 +60,7 @@ static enum tc_status write_thread(const struct tc_stacks *stacks, struct tc_out
 
 static enum tc_status write_data(const struct tc_profile *profile, struct tc_output *out,
                                  struct tc_error *err) {
-    write_field("{\"inTicks\":", tc_trace_in_ticks(tc_profile_trace(profile)), out);
+    write_field("{\"inTicks\":", tc_in_ticks(profile), out);
     write_field(",\"hasCounts\":", tc_profile_has_counts(profile), out);
     write_field(",\"byCount\":", tc_profile_options(profile)->weight == TC_WEIGHT_COUNT, out);
     tc_output_string(out, ",\n\"names\":[");

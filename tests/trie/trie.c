@@ -21,7 +21,8 @@ static void free_box(void *payload) {
     free(*(uint64_t **)payload);
 }
 
-static const struct tc_payload_ops boxes = {sizeof(uint64_t *), NULL, merge_boxes, free_box};
+static const struct tc_payload_ops boxes = {
+    .size = sizeof(uint64_t *), .merge = merge_boxes, .deinit = free_box};
 
 static struct tc_trie *new_trie(const struct tc_payload_ops *payload) {
     struct tc_trie *trie = NULL;

@@ -184,7 +184,7 @@ enum tc_status tc_chrome_write_calls(const struct tc_profile *profile, struct tc
             frames[walk.node->index] =
                 make_frame(tc_profile_function(profile, walk.node->function), walk.node->index);
     const struct formatting formatting = {
-        frames, profile->options.resolution == TC_RESOLUTION_US ? strlen(".000") : 0};
+        frames, tc_profile_options(profile)->resolution == TC_RESOLUTION_US ? strlen(".000") : 0};
     const bool complete = tc_profile_options(profile)->events == TC_EVENTS_COMPLETE;
     const enum tc_status status = tc_timeline_write(
         profile, complete ? format_complete_events : format_duration_events, &formatting, out, err);

@@ -16,7 +16,7 @@ struct track {
 static void write_time(const struct track *track, const char *key, uint64_t ns,
                        struct tc_output *out) {
     tc_output_format(out, ",\"%s\":%" PRIu64, key, ns / 1000);
-    if (track->profile->options.resolution == TC_RESOLUTION_NS)
+    if (tc_profile_options(track->profile)->resolution == TC_RESOLUTION_NS)
         tc_output_format(out, ".%03" PRIu64, ns % 1000);
 }
 

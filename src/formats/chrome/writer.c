@@ -65,8 +65,8 @@ static enum tc_status write_chrome(const struct tc_profile *profile, struct tc_o
     return TC_OK;
 }
 
-static const struct tc_payload_ops longest_call = {sizeof(uint64_t), add_longest, merge_longest,
-                                                   NULL};
+static const struct tc_payload_ops longest_call = {
+    .size = sizeof(uint64_t), .add = add_longest, .merge = merge_longest};
 
 const struct tc_backend tc_chrome_backend = {
     .name = "chrome",

@@ -36,7 +36,7 @@ static enum tc_status add_side(struct both *self, const struct tc_profile *side,
         }
         TC_TRY(tc_trie_child(self->trie, node, self->renumbered.items[walk.node->function], &node,
                              err));
-        tc_folded_weigh(walk.node, side->options.weight,
+        tc_folded_weigh(walk.node, tc_profile_options(side)->weight,
                         (uint64_t *)tc_node_payload(node) + column);
     }
     return TC_OK;
@@ -48,9 +48,10 @@ static enum tc_status write_both(struct both *self, const struct tc_profile *pro
     static const struct tc_payload_ops two_weights = {.size = 2 * sizeof(uint64_t)};
     TC_TRY(tc_check_baseline(profile, err));
     TC_TRY(tc_trie_create(&two_weights, &self->trie, err));
-    TC_TRY(add_side(self, profile->options.baseline, 0, err));
+    TC_TRY(add_side(self, tc_profile_options(profile)->baseline, 0, err));
     TC_TRY(add_side(self, profile, 1, err));
-    const struct tc_folding folding = {self->functions.items, profile->options.weight, weigh_both};
+    const struct tc_folding folding = {profile, self->functions.items,
+                                       tc_profile_options(profile)->weight, weigh_both};
     return tc_folded_write_paths(&folding, self->trie, path, out, err);
 }
 

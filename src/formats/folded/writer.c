@@ -28,7 +28,9 @@ enum tc_status tc_folded_write_paths(const struct tc_folding *folding, const str
                                      struct tc_output *path, struct tc_output *out,
                                      struct tc_error *err) {
     for (struct tc_walk walk = tc_walk_start(trie); tc_walk_next(&walk);) {
-        const struct tc_function *function = &folding->functions[walk.node->function];
+        const struct tc_function *function =
+            folding->functions != NULL ? &folding->functions[walk.node->function]
+                                       : tc_profile_function(folding->profile, walk.node->function);
         if (walk.leaving) {
             tc_output_truncate(path, tc_output_buffered(path) - function->label_size - 1);
             continue;
@@ -58,7 +60,7 @@ size_t tc_folded_weigh(const struct tc_node *node, enum tc_weight weight, uint64
 
 static enum tc_status write_folded(const struct tc_profile *profile, struct tc_output *out,
                                    struct tc_error *err) {
-    const struct tc_folding folding = {profile->functions.list.items, profile->options.weight,
+    const struct tc_folding folding = {profile, NULL, tc_profile_options(profile)->weight,
                                        tc_folded_weigh};
     struct tc_output *path;
     TC_TRY(tc_output_create_memory(&path, err));

@@ -11,7 +11,8 @@ typedef size_t tc_weigh_fn(const struct tc_node *node, enum tc_weight weight, ui
 tc_weigh_fn tc_folded_weigh;
 
 struct tc_folding {
-    const struct tc_function *functions;
+    const struct tc_profile *profile;    /* names the functions, */
+    const struct tc_function *functions; /* unless these do */
     enum tc_weight weight;
     tc_weigh_fn *weigh;
 };

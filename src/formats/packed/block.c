@@ -3,6 +3,7 @@
 #include "formats/packed/block.h"
 
 #include "base/digits.h"
+#include "event/time_order.h"
 
 enum {
     SLOT_COUNT = 4 * TC_MAX_SYMBOLS,

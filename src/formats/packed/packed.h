@@ -68,20 +68,6 @@ bool tc_packet_header_load(const uint8_t bytes[TC_PACKET_HEADER_BYTES],
                            struct tc_packet_header *header);
 uint32_t tc_packet_checksum(const void *bytes, size_t size);
 
-/* Bytes being parsed. Reading past their end sets `failed`, and gives zeros. */
-struct tc_span {
-    const uint8_t *next, *end;
-    bool failed;
-};
-
-uint64_t tc_span_varint(struct tc_span *span);
-/* A varint size and that many bytes. */
-struct tc_span tc_span_counted(struct tc_span *span);
-
-static inline size_t tc_span_size(struct tc_span span) {
-    return (size_t)((uintptr_t)span.end - (uintptr_t)span.next);
-}
-
 struct tc_section {
     TC_VECTOR(uint8_t) bytes;
 };

@@ -43,25 +43,6 @@ bool tc_packet_header_load(const uint8_t bytes[TC_PACKET_HEADER_BYTES],
     return header->outline_offset <= header->size && header->size <= INT32_MAX;
 }
 
-uint64_t tc_span_varint(struct tc_span *span) {
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64 && span->next < span->end; shift += 7) {
-        value |= (uint64_t)(*span->next & 0x7f) << shift;
-        if (*span->next++ < 0x80)
-            return value;
-    }
-    span->failed = true;
-    return 0;
-}
-
-struct tc_span tc_span_counted(struct tc_span *span) {
-    uint64_t size = tc_span_varint(span);
-    span->failed |= size > tc_span_size(*span);
-    size = span->failed ? 0 : size;
-    span->next += size;
-    return (struct tc_span){span->next - size, span->next, span->failed};
-}
-
 enum tc_status tc_section_load(struct tc_section *section, struct tc_span *span, ZSTD_DCtx *zstd,
                                struct tc_error *err) {
     const struct tc_span frame = tc_span_counted(span);

@@ -5,15 +5,13 @@
 
 static enum tc_status add_functions(struct tc_packer *packer, const struct tc_profile *profile,
                                     struct tc_error *err) {
-    const struct tc_functions *functions = &profile->functions;
-    for (size_t i = 0; i < functions->ids.count; i++) {
-        const struct tc_known_id *known = &functions->ids.items[i];
-        const struct tc_function *function = &functions->list.items[known->function->value];
-        const char *name = tc_id_symbol(profile->trace, known->id);
-        const struct tc_symbol symbol = {name != NULL ? name : "", known->detail, function->in_map,
-                                         function->location};
-        if (name != NULL || function->in_map)
-            TC_TRY(tc_packer_function(packer, known->id.id, &symbol, err));
+    for (size_t i = 0; i < tc_profile_id_count(profile); i++) {
+        const struct tc_logged_id *logged = tc_profile_id(profile, i);
+        const struct tc_function *function = tc_profile_function(profile, logged->function);
+        const struct tc_symbol symbol = {logged->symbol != NULL ? logged->symbol : "",
+                                         logged->detail, function->in_map, function->location};
+        if (logged->symbol != NULL || function->in_map)
+            TC_TRY(tc_packer_function(packer, logged->id, &symbol, err));
     }
     return TC_OK;
 }
@@ -70,7 +68,7 @@ static enum tc_status add_events(struct packing *self, const struct tc_track *th
 
 static enum tc_status pack(struct packing *self, const struct tc_profile *profile,
                            struct tc_output *out, struct tc_error *err) {
-    const struct tc_trace *trace = profile->trace;
+    const struct tc_trace *trace = tc_profile_trace(profile);
     TC_TRY(tc_packer_create(out, &self->packer, err));
     TC_TRY(tc_block_encoder_create(false, &self->encoder, err));
     struct tc_records_header header;
@@ -78,19 +76,19 @@ static enum tc_status pack(struct packing *self, const struct tc_profile *profil
     TC_TRY(tc_packer_clock(self->packer, &header, err));
     TC_TRY(add_functions(self->packer, profile, err));
     TC_TRY(add_recorders_facts(self->packer, &trace->logs.items[0], err));
-    for (size_t i = 0; i < trace->threads.count; i++) {
+    for (size_t i = 0; i < trace->tracks.count; i++) {
         const struct tc_thread *thread = tc_trace_thread(trace, i);
         TC_TRY(tc_packer_thread(self->packer, tc_record_thread_id(thread), thread->name,
                                 thread->process_name, err));
     }
-    for (size_t i = 0; i < trace->threads.count; i++)
-        TC_TRY(add_events(self, &trace->threads.items[i], err));
+    for (size_t i = 0; i < trace->tracks.count; i++)
+        TC_TRY(add_events(self, &trace->tracks.items[i], err));
     return tc_packer_finish(self->packer, err);
 }
 
 static enum tc_status write_packed(const struct tc_profile *profile, struct tc_output *out,
                                    struct tc_error *err) {
-    const struct tc_trace *trace = profile->trace;
+    const struct tc_trace *trace = tc_profile_trace(profile);
     struct packing packing = {
         .progress = {.work = &trace->work, .stage = "packing", .total = trace->bytes}};
     const enum tc_status status = pack(&packing, profile, out, err);

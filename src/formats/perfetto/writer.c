@@ -293,7 +293,7 @@ static enum tc_status write_perfetto(const struct tc_profile *profile, struct tc
     TC_TRY(describe_threads(profile, out, err));
     TC_TRY(tc_timeline_write(profile, format_chunk, profile, out, err));
     /* Perfetto knows a file by its first packet, so an empty one gets the totals' parent track. */
-    return profile->options.totals || tc_profile_thread_count(profile) == 0
+    return tc_profile_options(profile)->totals || tc_profile_thread_count(profile) == 0
                ? write_totals(profile, out, err)
                : TC_OK;
 }

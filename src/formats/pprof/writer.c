@@ -72,7 +72,7 @@ static void write_heading(struct writing *self) {
     const uint64_t calls = add_string(self, "calls");
     const uint64_t count = add_string(self, "count");
     const uint64_t time = add_string(self, "time");
-    const uint64_t unit = add_string(self, profile->trace->in_ticks ? "ticks" : "nanoseconds");
+    const uint64_t unit = add_string(self, tc_in_ticks(profile) ? "ticks" : "nanoseconds");
     const uint64_t program = add_string(self, tc_profile_thread_count(profile) > 0
                                                   ? tc_profile_thread(profile, 0)->process_name
                                                   : "");
@@ -81,9 +81,10 @@ static void write_heading(struct writing *self) {
         return;
     at = put_pair(put_pair(at, SAMPLE_TYPE, calls, count), SAMPLE_TYPE, time, unit);
     at = tc_proto_number(at, DEFAULT_SAMPLE_TYPE,
-                         profile->options.weight == TC_WEIGHT_COUNT ? calls : time);
-    char *mapping =
-        tc_proto_open(tc_proto_number(at, TIME_NANOS, profile->trace->origin_unix_ns), MAPPING);
+                         tc_profile_options(profile)->weight == TC_WEIGHT_COUNT ? calls : time);
+    char *mapping = tc_proto_open(
+        tc_proto_number(at, TIME_NANOS, tc_trace_origin_unix_ns(tc_profile_trace(profile))),
+        MAPPING);
     at = tc_proto_number(tc_proto_number(mapping, ANY_ID, 1), MAPPING_FILE, program);
     for (unsigned flag = MAPPING_HAS_FUNCTIONS; flag <= MAPPING_HAS_LINES; flag++)
         at = tc_proto_number(at, flag, 1);

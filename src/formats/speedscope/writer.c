@@ -78,7 +78,7 @@ static enum tc_status write_speedscope(const struct tc_profile *profile, struct 
     }
     tc_output_string(out, "\n]},\"profiles\":[");
     TC_TRY(tc_timeline_write(profile, format_chunk, tc_profile_trace(profile), out, err));
-    if (profile->parts.list.count == 0) /* speedscope fails on a file with no profile */
+    if (tc_profile_thread_count(profile) == 0) /* speedscope fails on a file with no profile */
         tc_output_string(out, "\n{\"type\":\"evented\",\"name\":\"no threads\",\"unit\":\"none\","
                               "\"startValue\":0,\"events\":[],\"endValue\":0}");
     tc_output_string(out, "\n]}\n");

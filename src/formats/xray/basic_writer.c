@@ -33,14 +33,14 @@ static enum tc_status write_records(void *context, const struct tc_record *recor
 static enum tc_status write_raw(const struct tc_profile *profile, struct tc_output *out,
                                 struct tc_error *err) {
     struct tc_records_header header;
-    TC_TRY(tc_trace_records_header(profile->trace, &header, err));
+    TC_TRY(tc_trace_records_header(tc_profile_trace(profile), &header, err));
     const uint64_t flags = (uint64_t)header.timer.is_constant | (uint64_t)header.timer.is_nonstop
                                                                     << 1;
     char bytes[TC_XRAY_HEADER_BYTES];
     put_words(bytes, flags << 32 | TC_BASIC_VERSION, header.timer.hz, 0);
     tc_output_bytes(out, bytes, sizeof bytes);
-    return tc_trace_each_record(profile->trace, profile->options.file_order, write_records, out,
-                                err);
+    return tc_trace_each_record(tc_profile_trace(profile), tc_profile_options(profile)->file_order,
+                                write_records, out, err);
 }
 
 const struct tc_backend tc_raw_backend = {

@@ -1,6 +1,7 @@
 /* Every record of an FDR log in file order, in llvm-xray's layout. */
 #include "backend/writing.h"
 #include "formats/xray/fdr_buffers.h"
+#include "trace/trace.h"
 
 #include <inttypes.h>
 
@@ -132,18 +133,18 @@ static enum tc_status dump_log(struct dump *self, const struct tc_work *work,
 
 /* The readers have checked each record's place, and counted any that was wrong as damage. */
 static enum tc_status verify(const struct tc_profile *profile, size_t log, struct tc_error *err) {
-    const struct tc_repairs *repairs = &profile->repairs[log];
-    if (repairs->first_damage == 0)
+    const uint64_t first_damage = tc_profile_first_damage(profile, log);
+    if (first_damage == 0)
         return TC_OK;
     return TC_FAIL(err, TC_MALFORMED,
                    "%s: byte %" PRIu64 ": a record is damaged, cut short or out of place",
-                   profile->trace->logs.items[log].name, repairs->first_damage);
+                   tc_profile_trace(profile)->logs.items[log].name, first_damage);
 }
 
 static enum tc_status write_dump(const struct tc_profile *profile, struct tc_output *out,
                                  struct tc_error *err) {
-    const struct tc_trace *trace = profile->trace;
-    struct dump dump = {.verify = profile->options.verify, .out = out};
+    const struct tc_trace *trace = tc_profile_trace(profile);
+    struct dump dump = {.verify = tc_profile_options(profile)->verify, .out = out};
     enum tc_status status = TC_OK;
     for (size_t i = 0; i < trace->logs.count && status == TC_OK; i++) {
         dump.log = &trace->logs.items[i];

@@ -3,6 +3,7 @@
 #include "backend/writing.h"
 #include "io/yaml.h"
 #include "program/demangle.h"
+#include "trace/trace.h"
 
 #include <inttypes.h>
 
@@ -15,8 +16,8 @@ static enum tc_status write_sleds(const struct tc_profile *profile, const struct
         const char *symbol = tc_map_find(map, sled->id)->symbol;
         if (i == 0 || sled[-1].id != sled->id) {
             tc_output_truncate(name, 0);
-            if (symbol != NULL && !profile->options.ids_only)
-                tc_demangle(symbol, profile->options.names, name);
+            if (symbol != NULL && !tc_profile_options(profile)->ids_only)
+                tc_demangle(symbol, tc_profile_options(profile)->names, name);
             TC_TRY(tc_output_check(name, err));
         }
         tc_output_format(out,
@@ -36,7 +37,7 @@ static enum tc_status write_sleds(const struct tc_profile *profile, const struct
 
 static enum tc_status write_map(const struct tc_profile *profile, struct tc_output *out,
                                 struct tc_error *err) {
-    const struct tc_map *map = profile->trace->symbols.objects[0];
+    const struct tc_map *map = tc_profile_trace(profile)->symbols.objects[0];
     if (map == NULL || !map->keeps_sleds)
         return TC_FAIL(err, TC_INVALID, "the map format takes a program and no logs");
     struct tc_output *name;

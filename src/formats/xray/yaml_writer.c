@@ -11,7 +11,7 @@ enum { MOST_FIXED_BYTES = 256 };
 struct writing {
     const struct tc_profile *profile;
     struct tc_output *out;
-    uint32_t *spaces; /* by log */
+    bool ids_only;
 };
 
 /* The format has ids as signed numbers. */
@@ -21,14 +21,11 @@ static char *put_id(char *at, uint32_t id) {
 
 static const struct tc_function *named_function(const struct writing *self,
                                                 const struct tc_record *record) {
-    const struct tc_qualified_id id = {self->spaces[record->source->thread->about.log],
-                                       record->event->function};
-    uint32_t index;
-    if (self->profile->options.ids_only ||
-        !tc_functions_find(&self->profile->functions, id, &index))
-        return NULL;
-    const struct tc_function *function = tc_profile_function(self->profile, index);
-    return function->named ? function : NULL;
+    const struct tc_function *function =
+        self->ids_only ? NULL
+                       : tc_profile_find_function(self->profile, record->source->thread->about.log,
+                                                  record->event->function);
+    return function != NULL && function->named ? function : NULL;
 }
 
 static void write_function(const struct writing *self, const struct tc_record *record,
@@ -88,7 +85,7 @@ static enum tc_status write_records(void *context, const struct tc_record *recor
 
 static enum tc_status write_yaml(const struct tc_profile *profile, struct tc_output *out,
                                  struct tc_error *err) {
-    const struct tc_trace *trace = profile->trace;
+    const struct tc_trace *trace = tc_profile_trace(profile);
     struct tc_records_header header;
     TC_TRY(tc_trace_records_header(trace, &header, err));
     tc_output_format(out,
@@ -101,15 +98,10 @@ static enum tc_status write_yaml(const struct tc_profile *profile, struct tc_out
                      header.xray_version, header.xray_mode,
                      header.timer.is_constant ? "true" : "false",
                      header.timer.is_nonstop ? "true" : "false", header.timer.hz,
-                     trace->threads.count == 0 ? "         []" : "");
-    struct writing writing = {profile, out, calloc(trace->logs.count, sizeof *writing.spaces)};
-    if (writing.spaces == NULL)
-        return TC_FAIL_NOMEM(err);
-    for (size_t i = 0; i < trace->logs.count; i++)
-        writing.spaces[i] = tc_id_space_of(trace, &trace->logs.items[i]);
-    const enum tc_status status =
-        tc_trace_each_record(trace, profile->options.file_order, write_records, &writing, err);
-    free(writing.spaces);
+                     trace->tracks.count == 0 ? "         []" : "");
+    struct writing writing = {profile, out, tc_profile_options(profile)->ids_only};
+    const enum tc_status status = tc_trace_each_record(
+        trace, tc_profile_options(profile)->file_order, write_records, &writing, err);
     tc_output_string(out, status == TC_OK ? "...\n" : "");
     return status;
 }

@@ -1,9 +1,11 @@
-/* Gives a trace's threads and processes the names and pids that timelines show. */
+/* Makes a track of each thread, with the names and the pid that timelines show. */
 #include "event/reader.h"
 #include "trace/trace.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+enum { LEAST_INTERVAL_BYTES = 128 << 10, MOST_INTERVALS = 4096 };
 
 struct pids {
     struct tc_table owners; /* by pid: the first log that has it */
@@ -73,14 +75,17 @@ static enum tc_status list_log(struct tc_trace *trace, struct pids *pids, size_t
                               : tc_arena_format(&trace->strings, "thread %" PRIu32, thread.tid);
         if (thread.name == NULL || thread.process_name == NULL)
             return TC_FAIL_NOMEM(err);
-        TC_TRY(TC_PUSH(&trace->threads, ((struct tc_track){thread, log, events}), err));
+        const uint64_t interval_bytes =
+            tc_max(events->bytes / MOST_INTERVALS, LEAST_INTERVAL_BYTES);
+        TC_TRY(TC_PUSH(&trace->tracks,
+                       ((struct tc_track){thread, log, events, interval_bytes, NULL}), err));
         trace->bytes += events->bytes;
         trace->work_bytes += tc_thread_work(events);
     }
     return TC_OK;
 }
 
-enum tc_status tc_trace_list_threads(struct tc_trace *trace, struct tc_error *err) {
+enum tc_status tc_trace_list_tracks(struct tc_trace *trace, struct tc_error *err) {
     struct pids pids = {0};
     enum tc_status status = claim_real_pids(trace, &pids, err);
     for (size_t i = 0; i < trace->logs.count && status == TC_OK; i++)
