@@ -5,7 +5,7 @@
 # make sanitize   the unit tests under ASan and UBSan
 # make tsan       the threads under TSan
 # make fuzz       the parsers under libFuzzer
-# make lint       the formatter and the linters, and warnings as errors
+# make lint       the formatter, the linters, warnings as errors, and the layers of src/
 # make bench      time against llvm-xray and uftrace
 # make install    honours PREFIX and DESTDIR, as does uninstall
 # make dist       a source tarball, in build/
@@ -118,7 +118,7 @@ sanitize: | $(AFTER_DEPS)
 		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 
 # Other Python files are older than their checks.
-CHECKED_PYTHON := tools/bench/record.py
+CHECKED_PYTHON := tools/bench/record.py tools/check_layers.py
 
 lint: tests/real/node_modules | $(AFTER_DEPS)
 	cd tests/real && npx eslint .
@@ -130,6 +130,7 @@ lint: tests/real/node_modules | $(AFTER_DEPS)
 	clang-tidy --quiet src/record/runtime/sleds_aarch64.c -- --target=aarch64-linux-gnu \
 		$(LANGUAGE) -Isrc $(WARNINGS) -fno-caret-diagnostics
 	$(MAKE) -j$(JOBS) all $(BUILD)/gcc/unit-tests BUILD=$(BUILD)/gcc CC=gcc CFLAGS='-O2 -Werror'
+	tools/check_layers.py $(BUILD)/gcc
 	$(MAKE) -j$(JOBS) all BUILD=$(BUILD)/clang CC=clang CFLAGS='-O2 -Werror'
 
 format:

@@ -1,5 +1,6 @@
 /* Events of your own, from memory or from a format that you read. They go through the same repairs
- * as any log's (docs/repairs.md), so they need not be balanced. docs/examples/source.c is a reader.
+ * as any log's (docs/repairs.md), so they need not be balanced. docs/examples/reader.c has an
+ * example.
  */
 #ifndef TRIECONV_SOURCE_H
 #define TRIECONV_SOURCE_H

@@ -1,7 +1,6 @@
 /* Instrumentation maps and symbols from ELF files of any class, byte order and machine. */
 #include "program/elf_file.h"
 
-#include <errno.h>
 #include <string.h>
 
 static enum tc_status fail_to_read(struct tc_error *err) {
@@ -108,28 +107,4 @@ enum tc_status tc_elf_visit_functions(const struct tc_map *map, tc_elf_function_
     TC_TRY(visit_table(map->binary.elf, ".symtab", visit, context, err));
     TC_TRY(visit_table(map->debug.elf, ".symtab", visit, context, err));
     return visit_table(map->binary.elf, ".dynsym", visit, context, err);
-}
-
-static enum tc_status offer_symbol(void *map, const GElf_Sym *symbol, const char *name,
-                                   struct tc_error *err) {
-    (void)err;
-    if (symbol->st_shndx != SHN_UNDEF)
-        tc_map_offer_symbol(map, symbol->st_value, name,
-                            GELF_ST_BIND(symbol->st_info) == STB_LOCAL ? 1 : 2);
-    return TC_OK;
-}
-
-static enum tc_status read_elf(struct tc_map *map, const char *debug_path, struct tc_error *err) {
-    GElf_Ehdr file;
-    TC_TRY(tc_elf_file_begin(&map->binary, &file, err));
-    TC_TRY(tc_elf_read_sleds(map, &file, err));
-    TC_TRY(tc_elf_open_debug_file(map, debug_path, err));
-    return tc_elf_visit_functions(map, offer_symbol, map, err);
-}
-
-/* To libelf's callers, a lack of memory looks like a section or a name that is not there. */
-enum tc_status tc_map_read_elf(struct tc_map *map, const char *debug_path, struct tc_error *err) {
-    errno = 0;
-    const enum tc_status status = read_elf(map, debug_path, err);
-    return errno == ENOMEM ? TC_FAIL_NOMEM(err) : status;
 }

@@ -8,34 +8,6 @@ const char *const tc_sled_kind_names[] = {
     "function-enter", "function-exit", "tail-exit", "log-args-enter",
     "custom-event",   "typed-event",   NULL};
 
-/* The magic numbers of programs hold no zero byte either. */
-static enum tc_status accept_map(void *context, const uint8_t *head, size_t size,
-                                 struct tc_error *err) {
-    (void)context;
-    if (size == 0 || memchr(head, '\0', tc_min(size, SELFMAG)) != NULL)
-        return TC_FAIL(
-            err, TC_MALFORMED,
-            "not a program (ELF, Mach-O) or a YAML map; -m takes the program that was traced");
-    return TC_OK;
-}
-
-static enum tc_status read_file(struct tc_map *map, const char *debug_path, struct tc_error *err) {
-    struct tc_input *input = &map->binary.input;
-    uint8_t magic[4] = {0};
-    TC_TRY(tc_input_open(input, map->path, accept_map, NULL, &(struct tc_work){0}, err));
-    TC_TRY(tc_input_read(input, 0, magic, tc_min(sizeof magic, input->size), err));
-    if (memcmp(magic, ELFMAG, SELFMAG) == 0)
-        return tc_map_read_elf(map, debug_path, err);
-    if (debug_path != NULL)
-        return TC_FAIL(err, TC_INVALID, "only an ELF file can have a separate debug file");
-    if (memcmp(magic, "\xcf\xfa\xed\xfe", 4) == 0)
-        return tc_map_read_mach_o(map, err);
-    if (memcmp(magic, "\xca\xfe\xba\xbe", 4) == 0)
-        return TC_FAIL(err, TC_MALFORMED,
-                       "a universal binary has a map for each machine; pick one with lipo -thin");
-    return tc_map_read_yaml(map, err);
-}
-
 enum tc_status tc_map_create(const char *path, struct tc_map **map, struct tc_error *err) {
     struct tc_map *self = *map = malloc(sizeof *self);
     if (self == NULL)
@@ -43,22 +15,6 @@ enum tc_status tc_map_create(const char *path, struct tc_map **map, struct tc_er
     *self = (struct tc_map){.binary.input.descriptor = -1, .debug.input.descriptor = -1};
     self->path = tc_arena_copy(&self->strings, path, strlen(path));
     return self->path == NULL ? TC_FAIL_NOMEM(err) : TC_OK;
-}
-
-enum tc_status tc_map_open(const char *path, const char *debug_path, bool keep_sleds,
-                           struct tc_map **map, struct tc_error *err) {
-    struct tc_map *self;
-    enum tc_status status = tc_map_create(path, &self, err);
-    if (status == TC_OK) {
-        self->keeps_sleds = keep_sleds;
-        status = read_file(self, debug_path, err);
-    }
-    if (status != TC_OK) {
-        tc_map_close(self);
-        return tc_error_prefix(err, "%s", path);
-    }
-    *map = self;
-    return TC_OK;
 }
 
 void tc_elf_file_close(struct tc_elf_file *file) {

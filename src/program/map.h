@@ -42,9 +42,6 @@ struct tc_map {
 
 /* With no file open, and no functions. Close it even on failure. */
 enum tc_status tc_map_create(const char *path, struct tc_map **map, struct tc_error *err);
-/* `debug_path` may be NULL. Messages name the file. */
-enum tc_status tc_map_open(const char *path, const char *debug_path, bool keep_sleds,
-                           struct tc_map **map, struct tc_error *err);
 void tc_map_close(struct tc_map *map);
 
 /* NULL if there is no such function. */

@@ -90,3 +90,37 @@ Test(command, work_that_passes_a_second_shows_progress_on_a_terminal) {
         text("{ sleep 1.1; cat %s; } | trieconv stack >/dev/null", basic("+1@0 -1@1"));
     EXPECT_PART(output_of("script -qec '%s' /dev/null", command), "trieconv: reading");
 }
+
+Test(command, one_run_writes_several_results) {
+    const char *log = fdr(text("%s +9@99999999", random_script(3000, false)));
+    const struct outcome outcome =
+        shell("cat %s | trieconv convert -f folded -o a -f chrome -o b -f yaml -o -", log);
+    cr_assert_eq(outcome.status, 0);
+    cr_assert_eq(count_of(outcome.err, "repaired"), 1);
+    EXPECT_TEXT(output_of("cat a"), convert_log(log, "folded").out);
+    EXPECT_TEXT(output_of("cat b"), convert_log(log, "chrome").out);
+    EXPECT_TEXT(outcome.out, convert_log(log, "yaml").out);
+    output_of("trieconv convert %s --max-size 9k -f folded -f chrome -o c -o d && cmp a c && "
+              "trieconv convert %s --max-size 9k | cmp - d",
+              log, log);
+    output_of("trieconv stack %s -o e -o e.gz && cmp a e && gzip -dc e.gz | cmp - a", log);
+    output_of("trieconv diff %s a -f json -o f -f text -o g && trieconv diff %s a | cmp - g", log,
+              log);
+}
+
+Test(command, several_results_are_written_all_or_none) {
+    static const char *const cases[][2] = {
+        {"-f folded -f chrome -o dir/a", "2 formats need 2 outputs"},
+        {"-f folded -f chrome", "2 formats need 2 outputs"},
+        {"-o dir/a -o dir/../dir/a", "two results would go to"},
+        {"-o dir/new -o ./dir/new", "two results would go to"},
+        {"-o - -o /dev/stdout", "two results would go to"}};
+    output_of("mkdir dir; echo old >dir/a; echo 'f 1' >stacks");
+    for (size_t i = 0; i < TC_COUNT(cases); i++)
+        EXPECT_FAILURE(shell("trieconv convert %s %s", basic("+1@0"), cases[i][0]), 2, cases[i][1]);
+    EXPECT_FAILURE(shell("trieconv convert stacks -f folded -o dir/a -f chrome -o dir/b"), 1,
+                   "no timeline");
+    output_of(
+        "mkfifo slow; trieconv convert slow -o dir/a -o dir/b & exec 3>slow; kill $!; ! wait $!");
+    EXPECT_TEXT(output_of("ls -A dir; cat dir/a"), "a\nold\n");
+}

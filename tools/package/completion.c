@@ -25,7 +25,7 @@ static void print_values(const struct command *command, const struct option_spec
     if (choices != NULL) {
         for (; *choices != '\0'; choices++)
             putchar(*choices == '|' ? ' ' : *choices);
-    } else if (spec->field == FIELD(format)) {
+    } else if (spec->field == FIELD(formats)) {
         for (const char *const *format = command->formats; *format != NULL; format++)
             printf("%s%s", format == command->formats ? "" : " ", *format);
     } else if (strstr(spec->value, "FILE") != NULL) {

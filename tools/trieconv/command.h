@@ -23,14 +23,20 @@ struct threshold {
     double percent;
 };
 
+/* One thing that a command writes. */
+struct result {
+    const char *format;
+    const char *path; /* NULL for standard output */
+};
+
 /* All that a command line can say. Strings point into argv. */
 struct request {
     const struct command *command;
     const char *const *operands;
     size_t operand_count;
-    const char *format, *output;
-    bool format_given;
-    const struct tc_backend *backend;
+    struct text_list formats, paths; /* as -f and -o give them */
+    struct result results[MAX_REPEATS];
+    size_t result_count;
     struct map_files maps[3]; /* for all logs; for a comparison's first; for its second */
     struct map_files debug_files;
     struct threshold threshold;
@@ -75,6 +81,8 @@ struct command {
     struct tc_options defaults;
     const struct option_spec *const *options; /* lists that end with a zero row; ends with NULL */
     bool runs_program; /* the operands are its command line, so options end at the first */
+    /* Optional: what a format implies for the options. */
+    void (*adjust)(const char *format, struct tc_options *options);
     enum tc_status (*run)(struct request *request, struct tc_error *err);
 };
 

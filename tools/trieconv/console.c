@@ -21,15 +21,25 @@ void print_message(const char *text) {
     tc_output_destroy(out);
 }
 
-void print_notices(const struct request *request, const struct tc_profile *profile) {
+static bool has_notice(const struct tc_profile *profile, const char *notice) {
+    for (size_t i = 0; profile != NULL && tc_profile_notice(profile, i) != NULL; i++)
+        if (strcmp(tc_profile_notice(profile, i), notice) == 0)
+            return true;
+    return false;
+}
+
+void print_notices(const struct request *request, const struct tc_profile *profile,
+                   const struct tc_profile *earlier) {
     if (request->quiet || request->result_has_notices)
         return;
     for (size_t i = 0; tc_profile_notice(profile, i) != NULL; i++)
-        print_message(tc_profile_notice(profile, i));
+        if (!has_notice(earlier, tc_profile_notice(profile, i)))
+            print_message(tc_profile_notice(profile, i));
 }
 
-void print_size_notice(const struct request *request, uint64_t bytes) {
-    const uint64_t most = request->backend->viewer.bytes;
+void print_size_notice(const struct request *request, const struct tc_backend *backend,
+                       uint64_t bytes) {
+    const uint64_t most = backend->viewer.bytes;
     if (!request->quiet && request->options.max_bytes == 0 && most != 0 && bytes > most)
         fprintf(stderr,
                 "trieconv: the result is %.0f MB, and viewers stop near %.0f MB; --max-size 200M "

@@ -6,9 +6,12 @@
 
 /* Prints "trieconv: " and the text, with control characters made harmless. */
 void print_message(const char *text);
-void print_notices(const struct request *request, const struct tc_profile *profile);
+/* Leaves out those that `earlier`, which may be NULL, has too. */
+void print_notices(const struct request *request, const struct tc_profile *profile,
+                   const struct tc_profile *earlier);
 /* Says so if the result is too large for its viewers. */
-void print_size_notice(const struct request *request, uint64_t bytes);
+void print_size_notice(const struct request *request, const struct tc_backend *backend,
+                       uint64_t bytes);
 
 /* A line that shows long work, from one second in. */
 struct progress_line {

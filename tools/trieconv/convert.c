@@ -27,6 +27,7 @@ const struct command convert_command = {
         "  trieconv convert log.bin -m ./prog > trace.json\n"
         "  trieconv convert log.bin -m ./prog --max-size 200M --names short -o trace.json.gz\n"
         "  trieconv convert log.bin -m ./prog -f perfetto --from 1s --to 1.2s -o trace.pftrace\n"
+        "  trieconv convert log.bin -m ./prog -f folded -o stacks.txt -f chrome -o trace.json\n"
         "  trieconv convert log.bin -m ./prog --format totals --top 50 > totals.json\n",
     .formats = (const char *const[]){"chrome", "totals", "folded", "perfetto", "speedscope",
                                      "pprof", "packed", "yaml", "raw", NULL},

@@ -15,6 +15,11 @@ static const struct option_spec diff_options[] = {
     {0},
 };
 
+static void adjust_diff(const char *format, struct tc_options *options) {
+    if (options->sort == TC_STAT_COUNT && strcmp(format, "folded") == 0)
+        options->weight = TC_WEIGHT_COUNT;
+}
+
 static enum tc_status run_diff(struct request *request, struct tc_error *err) {
     enum tc_statistic *by = &request->options.sort;
     if (*by == TC_STAT_NONE)
@@ -24,8 +29,6 @@ static enum tc_status run_diff(struct request *request, struct tc_error *err) {
     if (*by == TC_STAT_COUNT && request->ignore_below_ns > 0)
         return tc_error_set(err, TC_INVALID,
                             "--ignore-below is a time, and --by count compares calls");
-    if (*by == TC_STAT_COUNT && strcmp(request->format, "folded") == 0)
-        request->options.weight = TC_WEIGHT_COUNT;
     return run_comparison(request, err);
 }
 
@@ -41,5 +44,6 @@ const struct command diff_command = {
     .backend_prefix = "diff-",
     .options = (const struct option_spec *const[]){format_options, diff_options, width_options,
                                                    side_options, log_options, output_options, NULL},
+    .adjust = adjust_diff,
     .run = run_diff,
 };

@@ -45,21 +45,40 @@ const struct tc_backend *find_backend(const struct command *command, const char 
     return tc_backend_find(name);
 }
 
-static enum tc_status check_format(struct request *request, struct tc_error *err) {
-    const char *const *formats = request->command->formats;
-    request->format_given = request->format != NULL;
-    if (!request->format_given ||
-        strcmp(request->format, "trace_event") == 0) /* llvm-xray's name */
-        request->format = request->format_given ? "chrome" : formats[0];
+static enum tc_status check_format(const struct command *command, const char *format,
+                                   struct tc_error *err) {
+    const char *const *formats = command->formats;
     char known[256] = "";
     for (size_t i = 0, used = 0; formats[i] != NULL; i++) {
-        if (strcmp(formats[i], request->format) == 0)
+        if (strcmp(formats[i], format) == 0)
             return TC_OK;
         used += (size_t)snprintf(known + used, sizeof known - used, "%s%s", i > 0 ? ", " : "",
                                  formats[i]);
     }
-    return tc_error_set(err, TC_INVALID, "%s has no format '%s'; choose from %s",
-                        request->command->name, request->format, known);
+    return tc_error_set(err, TC_INVALID, "%s has no format '%s'; choose from %s", command->name,
+                        format, known);
+}
+
+/* The first -f goes with the first -o, and so on; a single format goes with every -o. */
+static enum tc_status pair_results(struct request *request, struct tc_error *err) {
+    const struct text_list *formats = &request->formats;
+    const struct text_list *paths = &request->paths;
+    if (formats->count > 1 && formats->count != paths->count)
+        return tc_error_set(err, TC_INVALID,
+                            "%zu formats need %zu outputs, not %zu; give each -f its -o, with - "
+                            "for standard output",
+                            formats->count, formats->count, paths->count);
+    request->result_count = paths->count > 0 ? paths->count : 1;
+    for (size_t i = 0; i < request->result_count; i++) {
+        const char *format = formats->count == 0 ? request->command->formats[0]
+                                                 : formats->items[formats->count > 1 ? i : 0];
+        if (strcmp(format, "trace_event") == 0) /* llvm-xray's name */
+            format = "chrome";
+        if (check_format(request->command, format, err) != TC_OK)
+            return err->code;
+        request->results[i] = (struct result){format, paths->items[i]};
+    }
+    return TC_OK;
 }
 
 enum tc_status parse_command_line(int argc, char **argv, struct request *request,
@@ -89,5 +108,5 @@ enum tc_status parse_command_line(int argc, char **argv, struct request *request
     }
     request->operands = (const char *const *)argv + optind;
     request->operand_count = (size_t)(argc - optind);
-    return request->help ? TC_OK : check_format(request, err);
+    return request->help ? TC_OK : pair_results(request, err);
 }

@@ -35,10 +35,10 @@ static const char *find_recorder(char path[PATH_MAX]) {
 static enum tc_status check_request(const struct request *request, struct tc_error *err) {
     if (request->operand_count == 0)
         return tc_error_set(err, TC_INVALID, "name a program to record");
-    if (request->output == NULL || strcmp(request->output, "-") == 0)
+    if (request->paths.count != 1 || strcmp(request->results->path, "-") == 0)
         return tc_error_set(err, TC_INVALID,
-                            "name the log with -o FILE; standard output is the program's");
-    return check_destination(request, err);
+                            "name the log with one -o FILE; standard output is the program's");
+    return check_destinations(request, err);
 }
 
 static void ignore_signal(int number) {
@@ -71,7 +71,7 @@ static enum tc_status record_to(const struct request *request, int descriptor,
                                               .ends_with_program = request->no_wait,
                                               .on_waiting = say_waiting};
     struct tc_output *out;
-    if (tc_output_create_descriptor(descriptor, request->output, &out, err) != TC_OK)
+    if (tc_output_create_descriptor(descriptor, request->results->path, &out, err) != TC_OK)
         return err->code;
     const enum tc_status status = tc_record(&options, out, result, err);
     if (status == TC_OK && result->notice[0] != '\0')
@@ -123,19 +123,19 @@ static void replace_old_log(const char *beside, const char *target, bool is_empt
 static enum tc_status run_record(struct request *request, struct tc_error *err) {
     if (check_request(request, err) != TC_OK)
         return err->code;
-    const bool is_new = access(request->output, F_OK) != 0;
+    const bool is_new = access(request->results->path, F_OK) != 0;
     int descriptor;
     struct stat old = {0};
-    if (open_locked(request->output, DEFFILEMODE, &descriptor, &old, err) != TC_OK)
+    if (open_locked(request->results->path, DEFFILEMODE, &descriptor, &old, err) != TC_OK)
         return err->code;
     char target[PATH_MAX];
     char beside[PATH_MAX + sizeof ".part"];
     const bool replaces = S_ISREG(old.st_mode) && old.st_size > 0;
     if (replaces) {
-        if (realpath(request->output, target) == NULL)
-            return tc_error_set(err, TC_IO, "%s: %s", request->output, strerror(errno));
+        if (realpath(request->results->path, target) == NULL)
+            return tc_error_set(err, TC_IO, "%s: %s", request->results->path, strerror(errno));
         snprintf(beside, sizeof beside, "%s.part", target);
-        request->output = beside;
+        request->results->path = beside;
         if (open_locked(beside, old.st_mode & ACCESSPERMS, &descriptor, &old, err) != TC_OK)
             return err->code;
         if (ftruncate(descriptor, 0) != 0)
@@ -148,7 +148,7 @@ static enum tc_status run_record(struct request *request, struct tc_error *err) 
     const enum tc_status status = record_to(request, descriptor, &result, &is_whole, err);
     is_whole &= close(dup(descriptor)) == 0; /* where a network disk reports its failures */
     if (status != TC_OK && (is_new || replaces))
-        unlink(request->output);
+        unlink(request->results->path);
     if (status != TC_OK)
         return status;
     if (replaces)
@@ -157,7 +157,7 @@ static enum tc_status run_record(struct request *request, struct tc_error *err) 
 }
 
 static const struct option_spec record_options[] = {
-    {"o|output", "FILE", parse_text, FIELD(output), "write the log here"},
+    {"o|output", "FILE", parse_another, FIELD(paths), "write the log here"},
     {"granularity", "DURATION", parse_duration, FIELD(options.granularity_ns),
      "timelines leave out shorter calls; totals count them"},
     {"no-wait", NULL, parse_switch, FIELD(no_wait),

@@ -1,4 +1,4 @@
-/* The jobs that commands are: logs in, one backend's format out. */
+/* The jobs that commands are: logs in, and each result out in its backend's format. */
 #ifndef TRIECONV_RUN_H
 #define TRIECONV_RUN_H
 

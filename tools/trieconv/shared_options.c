@@ -12,7 +12,8 @@
     }
 
 const struct option_spec format_options[] = {
-    {"f|format|output-format", "FORMAT", parse_text, FIELD(format), "one of the formats above"},
+    {"f|format|output-format", "FORMAT", parse_another, FIELD(formats),
+     "one of the formats above; repeat -f and -o for more"},
     {0},
 };
 
@@ -78,7 +79,7 @@ const struct option_spec graph_options[] = {
 };
 
 const struct option_spec output_options[] = {
-    {"o|output", "FILE", parse_text, FIELD(output), "write here; .gz or .zst compresses"},
+    {"o|output", "FILE", parse_another, FIELD(paths), "write here; .gz or .zst compresses"},
     {"q|quiet", NULL, parse_switch, FIELD(quiet), "no notices and no progress"},
     {"h|help", NULL, parse_switch, FIELD(help), "show this help"},
     {0},

@@ -30,8 +30,9 @@ static enum tc_status run_stack(struct request *request, struct tc_error *err) {
         style != NULL
             ? strcmp(style, "human") == 0
             : !request->llvm.all_stacks && (request->llvm.aggregate_threads || options->per_thread);
-    if (wants_report && !request->format_given)
-        request->format = "report";
+    for (size_t i = 0; wants_report && request->formats.count == 0 && i < request->result_count;
+         i++)
+        request->results[i].format = "report";
     return run_backend(request, err);
 }
 

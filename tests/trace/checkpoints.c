@@ -1,0 +1,93 @@
+/* Wherever checkpoints fall, and whichever query came first, every answer is the same. */
+#include "support/encode.h"
+#include "trace/trace.h"
+
+SUITE(checkpoints);
+
+/* With a checkpoint after every segment, or with none. */
+static struct tc_trace *open_log(const char *log, unsigned jobs, bool has_checkpoints) {
+    struct tc_trace *trace = NULL;
+    require_ok(tc_trace_open(&(struct tc_trace_options){.logs = &log, .log_count = 1, .jobs = jobs},
+                             &trace, &last_error));
+    trace->work_bytes = UINT32_MAX; /* so that every job gets work */
+    for (size_t i = 0; i < trace->tracks.count; i++)
+        trace->tracks.items[i].interval_bytes = has_checkpoints ? 1 : UINT32_MAX;
+    return trace;
+}
+
+static const char *ask(const struct tc_trace *trace, const char *format,
+                       struct tc_options options) {
+    struct tc_profile *profile = NULL;
+    struct tc_output *out = new_buffer();
+    require_ok(tc_profile_create(trace, tc_backend_find(format), &options, &profile, &last_error));
+    require_ok(tc_profile_write(profile, out, &last_error));
+    tc_profile_destroy(profile);
+    return text_of(out);
+}
+
+static void expect_same_answers(const char *log, unsigned jobs, uint64_t span_ns, bool detail) {
+    static const char *const formats[] = {"chrome", "account-json", "report", "folded"};
+    struct tc_trace *shared = open_log(log, jobs, true);
+    for (size_t i = 0; i < 3 * TC_COUNT(formats); i++) {
+        struct tc_options options = {.detail = detail, .no_inference = random_below(4) == 0};
+        options.filter.from_ns = random_below(5) == 0 ? 0 : random_below(span_ns);
+        options.filter.to_ns =
+            random_below(5) == 0 ? 0 : options.filter.from_ns + 1 + random_below(span_ns / 4);
+        const char *format = formats[random_below(TC_COUNT(formats))];
+        struct tc_trace *plain = open_log(log, 1, false);
+        EXPECT_TEXT(ask(shared, format, options), ask(plain, format, options));
+        tc_trace_close(plain);
+    }
+    tc_trace_close(shared);
+}
+
+enum { SCRIPT_NS = 6000 };
+
+/* Short buffers, arguments and instants; with `irregular`, also missing ends and wild times. */
+static const char *buffered_script(bool irregular) {
+    struct tc_output *script = new_buffer();
+    uint64_t open[64] = {0};
+    size_t depth = 0;
+    for (uint64_t now = 1; now < SCRIPT_NS; now += random_below(20)) {
+        const uint64_t oddity = random_below(irregular ? 60 : 40);
+        const uint64_t ticks = oddity == 40 ? now << 45 : oddity == 41 ? now / 2 : now;
+        if (oddity < 4)
+            tc_output_format(script, oddity == 0 ? "!x@%" PRIu64 " " : "!7:y@%" PRIu64 " | ",
+                             ticks);
+        if (depth < TC_COUNT(open) && random_below(2) == 0) {
+            open[depth] = 1 + random_below(6);
+            tc_output_format(script, "+%" PRIu64 "%s@%" PRIu64 " ", open[depth++],
+                             oddity % 3 == 0 ? text("(%" PRIu64 ",2)", now) : "", ticks);
+        } else if (depth > 0 || irregular) {
+            depth -= oddity == 42 && depth > 0;
+            tc_output_format(script, "-%" PRIu64 "@%" PRIu64 " ",
+                             depth > 0 && oddity != 43 ? open[--depth] : 1 + random_below(9),
+                             ticks);
+        }
+    }
+    return text_of(script);
+}
+
+Test(checkpoints, change_no_answer) {
+    for (unsigned round = 0; round < 120; round++)
+        expect_same_answers(
+            fdr(text("%s 2: %s", buffered_script(round % 3 != 0), buffered_script(false))),
+            1 + round % 4, SCRIPT_NS, false);
+}
+
+Test(checkpoints, hold_across_gaps_and_inferred_exits) {
+    struct tc_output *script = new_buffer();
+    for (size_t ns = 0; ns < 4000000; ns += 4000)
+        tc_output_format(
+            script, "%s +2@%zu +3@%zu +4@%zu -4@%zu +2@%zu +3@%zu -3@%zu -2@%zu ",
+            ns % 1000000 == 0 ? text("%s -8@%zu +1@%zu", repeated("? ", 1024), ns, ns) : "",
+            ns + 20, ns + 40, ns + 3040, ns + 3060, ns + 3080, ns + 3100, ns + 3120, ns + 3140);
+    const char *log = basic(text_of(script));
+    EXPECT_PART(convert_log(log, "folded").err, "by a guess");
+    EXPECT_PART(convert_log(log, "folded").err, "3 gaps");
+    output_of("trieconv convert -q -f packed %s -o packed", log);
+    for (unsigned jobs = 1; jobs <= 3; jobs++) {
+        expect_same_answers(log, jobs, 4000000, false);
+        expect_same_answers("packed", jobs, 4000000, false);
+    }
+}
