@@ -30,9 +30,7 @@ static inline int tc_thread_id_compare(struct tc_thread_id a, struct tc_thread_i
 struct tc_log_thread {
     struct tc_thread_id id;
     TC_VECTOR(struct tc_segment) segments;
-    uint64_t lost_bytes_seen, latest_ticks_seen,
-        latest_offset; /* for the reader, while it indexes */
-    uint64_t bytes;    /* of all segments */
+    uint64_t bytes; /* of all segments */
     uint64_t first_ticks;
     const char *name, *process_name; /* NULL or "" unless the log holds them */
     struct tc_trie *sums;            /* owned; a profile's, in place of segments */

@@ -84,16 +84,9 @@ TC_INLINE struct tc_basic_record tc_basic_parse(const struct tc_xray_header *hea
 
 tc_index_fn tc_basic_index, tc_basic_sample;
 
-/* A record that may begin a repeat: it is early, or else time stands still and another process's
- * record comes before it. */
-struct tc_restart {
-    uint64_t offset;
-    uint64_t log_start;   /* of the concatenated log that it is in */
-    uint64_t least_ticks; /* that a new record of its thread could have */
-};
-
-/* Rule 8. `restarts` are in file order. */
-enum tc_status tc_basic_drop_forked_repeats(struct tc_log *log, const struct tc_restart *restarts,
-                                            size_t count, struct tc_error *err);
+/* Cuts the records that forked children wrote again out of the thread's segments from `first` on,
+ * and counts the repeats. A fine clock is one that ticks between any two records of a thread. */
+enum tc_status tc_basic_drop_repeats(struct tc_log *log, struct tc_log_thread *thread, size_t first,
+                                     bool has_fine_clock, struct tc_error *err);
 
 #endif
