@@ -33,14 +33,15 @@ struct piece {
 struct repeats {
     struct tc_log *log;
     struct tc_log_thread *thread;
-    uint64_t least_step;
+    uint64_t least_step;            /* 1 on a fine clock, or 0 */
     TC_VECTOR(struct piece) pieces; /* in file order */
     uint64_t kept_end, kept_ticks;  /* of the last record that was kept */
     uint64_t dropped_end;           /* of the last repeat */
     struct tc_window window, earlier, later;
 };
 
-/* Pieces form a Fenwick tree, which finds a time quickly even if the clock has been set back. */
+/* Times need not be in order, since a clock can be set back. So pieces form a Fenwick tree: groups
+ * of 1, 2, 1, 4, 1, 2, 1, 8... pieces, which a search skips if their times rule them out. */
 static size_t group_size(size_t piece) {
     return (piece + 1) & ~piece;
 }
@@ -85,12 +86,15 @@ static enum tc_status is_seam(const struct tc_log *log, uint64_t offset, bool *s
                               struct tc_error *err) {
     uint8_t bytes[2][RECORD];
     TC_TRY(tc_input_read(&log->input, offset - RECORD, bytes, sizeof bytes, err));
-    *seam = tc_basic_thread_id(tc_basic_parse(&log->header, bytes[0]).thread).pid !=
-            tc_basic_thread_id(tc_basic_parse(&log->header, bytes[1]).thread).pid;
+    const struct tc_basic_record before = tc_basic_parse(&log->header, bytes[0]);
+    const struct tc_basic_record after = tc_basic_parse(&log->header, bytes[1]);
+    *seam = before.type != TC_BASIC_DAMAGED && after.type != TC_BASIC_DAMAGED &&
+            tc_basic_thread_id(before.thread).pid != tc_basic_thread_id(after.thread).pid;
     return TC_OK;
 }
 
-/* The search for the longest repeat that begins with one record. */
+/* The search for the repeat that begins with one record. A coarse clock can offer several copies of
+ * that record; the one that matches longest is taken. */
 struct search {
     uint64_t offset;
     const uint8_t *bytes;
@@ -126,7 +130,8 @@ static enum tc_status try_copy(struct repeats *self, struct search *search, size
     bool is_repeat = true;
     if (search->needs_seams)
         TC_TRY(is_seam(self->log, earlier_end, &is_repeat, err));
-    if (is_repeat)
+    /* Within one tick a loop matches itself at any length, so there the first copy stands. */
+    if (is_repeat && !(search->needs_seams && search->longest > 0))
         search->longest = tc_max(search->longest, tc_window_offset(later) - search->offset);
     return TC_OK;
 }
@@ -163,7 +168,7 @@ static enum tc_status find_repeat(struct repeats *self, uint64_t ticks, uint64_t
     return TC_OK;
 }
 
-/* Appends the part of `*segment` before `end`, if there is one, to the thread's segments. */
+/* Appends to the thread's segments what `*segment` has between the last repeat and `end`. */
 static enum tc_status keep_part(struct repeats *self, struct tc_segment *segment, uint64_t end,
                                 struct tc_error *err) {
     const uint64_t start = tc_max(segment->offset, self->dropped_end);

@@ -19,8 +19,8 @@ struct history {
     uint64_t log_start;
     size_t first_segment;
     uint64_t latest_ticks;
-    uint64_t lost_bytes; /* the index's, at the thread's last run */
-    bool may_repeat, may_repeat_on_fine_clock;
+    uint64_t lost_bytes;                       /* the index's, at the thread's last run */
+    bool may_repeat, may_repeat_on_fine_clock; /* the clock may yet prove coarse */
 };
 
 struct index {
