@@ -40,7 +40,8 @@ UNLOGGED static void in_turn(int calls, int between) {
     }
 }
 
-/* The children outlive many of the parent's flushes. Every `stride`th ends next. */
+/* The children outlive many of the parent's flushes. They end `stride` apart, modulo `rounds`,
+ * with which it must share no factor. */
 UNLOGGED static void outliving(int calls, int stride) {
     int gates[MAX_CHILDREN][2];
     pid_t children[MAX_CHILDREN];
@@ -100,8 +101,7 @@ UNLOGGED static void unflushed(void) {
     }
 }
 
-/* A child of a thread other than the first flushes only a buffer that is full, or at that thread's
- * end. */
+/* The children flush as their only thread ends. */
 static void *fork_from_thread(void *unused) {
     for (int i = 0; i < rounds; i++) {
         work_times(70);
