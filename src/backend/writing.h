@@ -6,6 +6,7 @@
 #include "base/table.h"
 #include "io/output.h"
 
+#include <inttypes.h>
 #include <trieconv/backend.h>
 #include <trieconv/timeline.h>
 
@@ -21,6 +22,12 @@ static inline void tc_write_label(const struct tc_profile *profile, uint32_t fun
 
 static inline void tc_write_escaped(tc_escape_fn *escape, const char *text, struct tc_output *out) {
     escape(out, text, strlen(text));
+}
+
+/* A JSON number, or a string if JavaScript would round it. */
+static inline void tc_json_write_argument(uint64_t value, struct tc_output *out) {
+    const char *quote = value > UINT64_C(1) << 53 ? "\"" : "";
+    tc_output_format(out, "%s%" PRIu64 "%s", quote, value, quote);
 }
 
 /* For a backend that does not keep threads apart. */

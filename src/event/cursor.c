@@ -26,7 +26,32 @@ void tc_cursor_start(struct tc_cursor *cursor, const struct tc_log *log,
     tc_window_seek(&cursor->window, log->source, 0, 0);
 }
 
-static bool has_ended(const struct tc_cursor *cursor) {
+bool tc_cursor_tell(const struct tc_cursor *cursor, struct tc_cursor_position *position) {
+    *position = (struct tc_cursor_position){cursor->next_segment,
+                                            cursor->end_segment,
+                                            tc_window_offset(&cursor->window),
+                                            cursor->window.limit,
+                                            cursor->ticks,
+                                            .cpu = cursor->cpu,
+                                            .holds_event = cursor->held.count > 0};
+    if (position->holds_event)
+        position->held = cursor->held.items[0];
+    return !cursor->at_gap && cursor->held.count <= 1 &&
+           !(cursor->log->reader->has_blocks && position->offset < position->limit);
+}
+
+enum tc_status tc_cursor_seek(struct tc_cursor *cursor, const struct tc_cursor_position *position,
+                              struct tc_error *err) {
+    cursor->next_segment = position->next_segment;
+    cursor->end_segment = position->end_segment;
+    cursor->ticks = position->ticks;
+    cursor->cpu = position->cpu;
+    tc_window_seek(&cursor->window, cursor->log->source, position->offset,
+                   position->limit - position->offset);
+    return position->holds_event ? TC_PUSH(&cursor->held, position->held, err) : TC_OK;
+}
+
+bool tc_cursor_has_ended(const struct tc_cursor *cursor) {
     return cursor->next_segment == cursor->end_segment && cursor->held.count == 0 &&
            !cursor->at_gap && tc_window_remaining(&cursor->window) == 0;
 }
@@ -83,11 +108,11 @@ enum tc_status tc_cursor_next(struct tc_cursor *cursor, struct tc_batch *batch, 
     }
     batch->gap = cursor->at_gap && batch->count == 0;
     cursor->at_gap &= !batch->gap;
-    if (batch->count == batch->limit && !has_ended(cursor))
+    if (batch->count == batch->limit && !tc_cursor_has_ended(cursor))
         TC_TRY(hold_last(cursor, batch, err));
     tc_batch_seal(batch);
     cursor->repairs.has_instants |= batch->has_instants;
-    batch->last = has_ended(cursor);
+    batch->last = tc_cursor_has_ended(cursor);
     batch->end_segment = cursor->end_segment;
     return TC_OK;
 }

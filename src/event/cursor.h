@@ -21,6 +21,16 @@ struct tc_range {
     uint64_t first_event; /* its number in the thread, arguments included, where that is needed */
 };
 
+/* All that a cursor needs to go on from between two batches. */
+struct tc_cursor_position {
+    size_t next_segment, end_segment;
+    uint64_t offset, limit; /* what is left of the current segment */
+    uint64_t ticks;
+    struct tc_event held;
+    uint16_t cpu;
+    bool holds_event;
+};
+
 struct tc_cursor {
     const struct tc_log *log;
     const struct tc_log_thread *thread;
@@ -44,6 +54,13 @@ void tc_cursor_deinit(struct tc_cursor *cursor);
 void tc_cursor_start(struct tc_cursor *cursor, const struct tc_log *log,
                      const struct tc_log_thread *thread, size_t first_segment, size_t end_segment);
 
+/* False where that would take more: inside a compressed block, before a gap, or amid arguments. */
+bool tc_cursor_tell(const struct tc_cursor *cursor, struct tc_cursor_position *position);
+/* After a start on the same thread. */
+enum tc_status tc_cursor_seek(struct tc_cursor *cursor, const struct tc_cursor_position *position,
+                              struct tc_error *err);
+
+bool tc_cursor_has_ended(const struct tc_cursor *cursor);
 /* Fills the batch with up to `limit` events. A gap comes as a batch of its own. */
 enum tc_status tc_cursor_next(struct tc_cursor *cursor, struct tc_batch *batch, size_t limit,
                               struct tc_error *err);

@@ -25,10 +25,12 @@ struct tc_reader {
      * Every call gets somewhere. NULL for a format of sums: see sums.h. */
     enum tc_status (*decode)(struct tc_cursor *cursor, struct tc_batch *batch,
                              struct tc_error *err);
-    bool indexes_times;     /* `index` sets each thread's first time, and its gaps are certain */
-    bool stands_alone;      /* its pids are its own, and without real time it starts at 0 */
-    bool lacks_counts;      /* it has times alone */
-    bool has_outlines;      /* `decode` leaves out whole calls outside the cursor's `wanted` */
+    bool indexes_times; /* `index` sets each thread's first time, and its gaps are certain */
+    bool stands_alone;  /* its pids are its own, and without real time it starts at 0 */
+    bool lacks_counts;  /* it has times alone */
+    /* A segment decodes only from its start, and one outside the cursor's `wanted` may leave out
+     * its whole calls. */
+    bool has_blocks;
     bool truncates_objects; /* an id keeps only four bits of its shared object's number */
 };
 

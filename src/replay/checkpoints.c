@@ -51,7 +51,8 @@ enum tc_status tc_replay_carry_calls(struct tc_replay *self, struct tc_steps *st
     return TC_OK;
 }
 
-enum tc_status tc_replay_checkpoint(struct tc_replay *self, size_t segment, uint64_t event,
+enum tc_status tc_replay_checkpoint(struct tc_replay *self,
+                                    const struct tc_cursor_position *position, uint64_t event,
                                     struct tc_error *err) {
     struct tc_history *history = &self->history;
     for (; self->checkpointed < self->stack.frames.count; self->checkpointed++) {
@@ -60,7 +61,9 @@ enum tc_status tc_replay_checkpoint(struct tc_replay *self, size_t segment, uint
                        ((struct tc_open_call){frame->start_ns, frame->function, frame->mark}),
                        err));
     }
-    const struct tc_checkpoint checkpoint = {.segment = segment,
+    const struct tc_checkpoint checkpoint = {.position = *position,
+                                             .batches = self->batch_count,
+                                             .bytes = self->byte_count,
                                              .event = event,
                                              .ticks = self->now_ticks,
                                              .stretch_start_ticks = self->stretch_start_ticks,

@@ -10,7 +10,8 @@ enum tc_status tc_replay_carry_calls(struct tc_replay *self, struct tc_steps *st
                                      struct tc_error *err);
 
 /* Between two batches of a replay that resolves. */
-enum tc_status tc_replay_checkpoint(struct tc_replay *self, size_t segment, uint64_t event,
+enum tc_status tc_replay_checkpoint(struct tc_replay *self,
+                                    const struct tc_cursor_position *position, uint64_t event,
                                     struct tc_error *err);
 /* Takes a new replay past so many of its history's checkpoints. The calls open there begin, each at
  * its own time. */

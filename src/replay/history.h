@@ -12,7 +12,7 @@
 #ifndef TC_REPLAY_HISTORY_H
 #define TC_REPLAY_HISTORY_H
 
-#include "base/vector.h"
+#include "event/cursor.h"
 
 /* A timeline gives a call's duration with its begin. For a call that ends within the same batch the
  * replay fills that in when it gets there; for the few others it reads this. */
@@ -43,8 +43,9 @@ struct tc_call_extras {
 };
 
 struct tc_checkpoint {
-    size_t segment; /* the one that follows */
-    uint64_t event; /* the number of its first event; see struct tc_range */
+    struct tc_cursor_position position;
+    uint64_t event;          /* the next one's number; see struct tc_range */
+    uint64_t batches, bytes; /* that come before it */
     uint64_t ticks, stretch_start_ticks;
     size_t ended; /* of the calls open at the checkpoint before, older ones included */
     size_t open_call_count, ending_count; /* in the history so far */

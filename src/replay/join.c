@@ -42,6 +42,8 @@ static enum tc_status append_history(struct tc_history *history, struct tc_histo
     for (size_t i = 0; i < later->checkpoints.count; i++) {
         struct tc_checkpoint moved = later->checkpoints.items[i];
         moved.just_entered &= cut.just_entered || moved.ending_count > 0;
+        moved.batches += cut.batches;
+        moved.bytes += cut.bytes;
         moved.open_call_count += cut.open_call_count;
         moved.ending_count += cut.ending_count;
         moved.stretch = cut.stretch;
@@ -84,6 +86,8 @@ enum tc_status tc_replay_join(struct tc_replay *replay, struct tc_replay *later,
                                 tc_place_alike, NULL, err));
     replay->now_ticks = later->now_ticks;
     replay->event_count += later->event_count;
+    replay->batch_count += later->batch_count;
+    replay->byte_count += later->byte_count;
     replay->ended = later->ended;
     tc_repairs_add(&replay->repairs, &later->repairs);
     TC_TRY(reopen_calls(replay, later, err));

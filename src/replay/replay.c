@@ -53,6 +53,8 @@ enum tc_status tc_replay_batch(struct tc_replay *self, const struct tc_batch *ba
     }
     TC_TRY(tc_replay_make_room(self, steps, batch->count, err));
     self->event_count += batch->count - batch->supplied;
+    self->batch_count++;
+    self->byte_count += batch->bytes;
     self->batch = batch;
     const struct tc_event *end = batch->events + batch->count;
     for (const struct tc_event *event = batch->events;

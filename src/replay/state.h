@@ -56,7 +56,7 @@ struct tc_replay {
     /* While it resolves: */
     struct tc_history history;
     struct tc_repairs repairs;
-    uint64_t event_count;
+    uint64_t event_count, batch_count, byte_count;
     size_t checkpointed; /* frames below this one were open at the last checkpoint */
     size_t ended;        /* as for the next checkpoint */
     bool needs_context;  /* a later shard met an event that only the earlier ones can explain */

@@ -1,14 +1,5 @@
 #include "reports/json.h"
 
-#include <inttypes.h>
-
-#define LARGEST_EXACT_IN_JAVASCRIPT (UINT64_C(1) << 53)
-
-void tc_json_write_argument(uint64_t value, struct tc_output *out) {
-    const char *quote = value > LARGEST_EXACT_IN_JAVASCRIPT ? "\"" : "";
-    tc_output_format(out, "%s%" PRIu64 "%s", quote, value, quote);
-}
-
 void tc_json_write_statistic(const struct tc_row *row, enum tc_statistic statistic,
                              const char *before, struct tc_output *out) {
     static const char *const keys[] = {

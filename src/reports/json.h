@@ -1,12 +1,10 @@
-/* What the JSON formats share. */
+/* What the JSON reports share. */
 #ifndef TC_REPORTS_JSON_H
 #define TC_REPORTS_JSON_H
 
 #include "analysis/rows.h"
 #include "backend/writing.h"
 
-/* A number, or a string if JavaScript would round it. */
-void tc_json_write_argument(uint64_t value, struct tc_output *out);
 /* Writes `before`, then a member such as "total_ns":12, null if the row lacks it. */
 void tc_json_write_statistic(const struct tc_row *row, enum tc_statistic statistic,
                              const char *before, struct tc_output *out);

@@ -12,7 +12,7 @@
 #include "io/output.h"
 #include "timeline/timeline.h"
 
-enum { NS_PER_US = 1000, BLOCK_SPANS = 1024 };
+enum { NS_PER_US = 1000, BLOCK_SPANS = 1024, HELD_BYTES = 16 << 20 };
 
 /* A step's times. */
 struct span {
@@ -117,7 +117,7 @@ enum tc_status tc_timeline_write(const struct tc_profile *profile, tc_format_chu
                                  const void *context, struct tc_output *out, struct tc_error *err) {
     if (profile->options.resolution != TC_RESOLUTION_US)
         return tc_timeline_write_nanoseconds(profile, format, context, out, err);
-    struct rounding self = {.format = format, .context = context};
+    struct rounding self = {format, context, .spans.head_bytes = HELD_BYTES};
     enum tc_status status = tc_timeline_visit(profile, note_spans, &self, err);
     if (status == TC_OK)
         status = tc_timeline_write_nanoseconds(profile, format_rounded, &self, out, err);

@@ -3,6 +3,7 @@
 #define TC_TIMELINE_SELECTION_H
 
 #include "profile/profile.h"
+#include "replay/state.h"
 
 #include <trieconv/timeline.h>
 

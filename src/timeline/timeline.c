@@ -6,7 +6,7 @@
 #include "base/pool.h"
 #include "event/reader.h"
 #include "timeline/stored.h"
-#include "trace/shards.h"
+#include "trace/shard_reader.h"
 
 enum {
     MAX_WORKERS = 4, /* more would only wait for the replay, or the disk */
@@ -25,7 +25,7 @@ struct timeline {
     struct tc_shards shards; /* one for each track */
     struct tc_stored_reader stored;
     /* These belong to the worker whose turn it is to decode, */
-    struct tc_track_reader reader;
+    struct tc_shard_reader reader;
     size_t tracks_decoded;
     bool inside_track;
     /* and these to the one whose turn it is to replay. */
@@ -62,10 +62,10 @@ static enum tc_status decode(struct worker *worker, struct tc_error *err) {
         chunk->last = worker->batch.last;
     } else {
         if (chunk->first)
-            TC_TRY(tc_track_reader_start(&self->reader, shard->resolved, shard->range, err));
-        TC_TRY(tc_track_reader_next(&self->reader, &worker->batch, err));
+            TC_TRY(tc_shard_reader_start(&self->reader, shard, err));
+        TC_TRY(tc_shard_reader_next(&self->reader, &worker->batch, err));
         tc_progress_advance(&self->progress, worker->batch.bytes);
-        chunk->last = tc_track_reader_is_done(&self->reader);
+        chunk->last = self->reader.batches_left == 0;
     }
     self->inside_track = !chunk->last;
     self->tracks_decoded += chunk->last;
@@ -81,8 +81,7 @@ static enum tc_status replay_batch(struct worker *worker, struct tc_error *err) 
         tc_replay_destroy(self->replay);
         TC_TRY(tc_shard_create_replay(worker->shard, plan, &self->replay, &worker->steps, err));
     }
-    TC_TRY(tc_track_replay_batch(worker->shard->resolved->track, self->replay, &worker->batch,
-                                 &worker->steps, err));
+    TC_TRY(tc_shard_replay_batch(worker->shard, self->replay, &worker->batch, &worker->steps, err));
     if (worker->chunk.last || worker->batch.gap)
         TC_TRY(tc_replay_end_stretch(self->replay, &worker->steps, err));
     return tc_select_steps(&self->selector, &worker->steps, &worker->selection, err);
@@ -205,7 +204,7 @@ static enum tc_status run_timeline(struct timeline *self, uint64_t granularity_n
     free(self->stored.open.items);
     tc_progress_end(&self->progress);
     tc_selector_deinit(&self->selector);
-    tc_track_reader_deinit(&self->reader);
+    tc_shard_reader_deinit(&self->reader);
     tc_replay_destroy(self->replay);
     return status;
 }

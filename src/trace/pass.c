@@ -11,7 +11,7 @@
 #include "base/pool.h"
 #include "event/reader.h"
 #include "replay/join.h"
-#include "trace/shards.h"
+#include "trace/shard_reader.h"
 #include "trie/trie.h"
 #include "unwind/unwind.h"
 
@@ -39,7 +39,7 @@ struct pass {
 struct worker {
     struct pass *pass;
     struct tc_yielder yielder;
-    struct tc_track_reader reader;
+    struct tc_shard_reader reader;
     struct tc_batch batch;
     struct tc_steps steps;
 };
@@ -103,18 +103,34 @@ static enum tc_status ends_suspect(const struct tc_replay *replay, bool *suspect
     return *suspect ? TC_OK : tc_stack_has_repeat(&replay->stack, suspect, err);
 }
 
+/* One follows each interval but the last, since shards are joined at checkpoints. Long segments get
+ * more in between. */
+static enum tc_status consider_checkpoint(const struct worker *worker, const struct tc_track *track,
+                                          struct tc_replay *replay, struct tc_error *err) {
+    const size_t count = replay->history.checkpoints.count;
+    const uint64_t since =
+        replay->byte_count - (count > 0 ? replay->history.checkpoints.items[count - 1].bytes : 0);
+    const bool is_due = worker->batch.last
+                            ? worker->batch.end_segment < track->events->segments.count
+                            : since / 2 >= track->interval_bytes;
+    struct tc_cursor_position position;
+    return is_due && tc_cursor_tell(&worker->reader.cursor, &position)
+               ? tc_replay_checkpoint(replay, &position, worker->reader.filter.next_event, err)
+               : TC_OK;
+}
+
 static enum tc_status replay_shard(struct worker *worker, const struct task *task,
                                    struct tc_replay *replay, struct tc_error *err) {
     struct tc_resolved_track *resolved = task->shard->resolved;
-    struct tc_track_reader *reader = &worker->reader;
+    struct tc_shard_reader *reader = &worker->reader;
     struct tc_batch *batch = &worker->batch;
     change_trie(worker);
-    TC_TRY(tc_track_reader_start(reader, resolved, task->shard->range, err));
-    while (!tc_track_reader_is_done(reader) && !replay->needs_context) {
-        TC_TRY(tc_track_reader_next(reader, batch, err));
+    TC_TRY(tc_shard_reader_start(reader, task->shard, err));
+    while (reader->batches_left > 0 && !replay->needs_context) {
+        TC_TRY(tc_shard_reader_next(reader, batch, err));
         if (!resolved->is_kept && task->shard->is_first && replay->event_count == 0)
             resolved->impossible_events = count_impossible(&worker->pass->trace->symbols, batch);
-        TC_TRY(tc_track_replay_batch(resolved->track, replay, batch, &worker->steps, err));
+        TC_TRY(tc_shard_replay_batch(task->shard, replay, batch, &worker->steps, err));
         if (may_infer(worker, resolved) &&
             (task->first->is_suspect || looks_suspect(replay, batch))) {
             task->first->is_suspect = true;
@@ -124,10 +140,8 @@ static enum tc_status replay_shard(struct worker *worker, const struct task *tas
         replay->needs_context |= batch->gap && replay->plan.is_later_shard;
         TC_TRY(batch->gap && !replay->needs_context ? yield_trie(worker, replay, true, err)
                                                     : yield_ends(worker, err));
-        if (!resolved->is_kept && batch->last &&
-            batch->end_segment < resolved->track->events->segments.count)
-            TC_TRY(
-                tc_replay_checkpoint(replay, batch->end_segment, reader->filter.next_event, err));
+        if (!resolved->is_kept)
+            TC_TRY(consider_checkpoint(worker, resolved->track, replay, err));
         tc_progress_advance(&worker->pass->progress, batch->bytes);
     }
     tc_repairs_add(&replay->repairs, &reader->cursor.repairs);
@@ -218,7 +232,7 @@ static enum tc_status run_worker(struct tc_pool *pool, void *context, struct tc_
     for (size_t i; status == TC_OK && tc_pool_draw(pool, pass->queued, &i);)
         if (run_task(&worker, pass->queue[i], err) != TC_OK)
             status = tc_error_prefix(err, "%s", pass->queue[i]->shard->resolved->track->log->name);
-    tc_track_reader_deinit(&worker.reader);
+    tc_shard_reader_deinit(&worker.reader);
     tc_batch_deinit(&worker.batch);
     tc_steps_deinit(&worker.steps);
     return status;

@@ -4,6 +4,7 @@
 #ifndef TC_TRACE_PASS_H
 #define TC_TRACE_PASS_H
 
+#include "replay/state.h"
 #include "trace/query.h"
 
 enum { TC_MAX_PASS_WORKERS = 16 };

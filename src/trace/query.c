@@ -47,7 +47,7 @@ enum tc_status tc_query_add_track(struct tc_query *query, const struct tc_track 
     struct tc_resolved_track *fresh = malloc(sizeof *fresh);
     if (fresh == NULL)
         return TC_FAIL_NOMEM(err);
-    const bool passes_over = track->log->reader->has_outlines && track->resolved == NULL;
+    const bool passes_over = track->log->reader->has_blocks && track->resolved == NULL;
     *fresh = (struct tc_resolved_track){track, .infers = query->infers, .in_ticks = query->in_ticks,
                                         .wanted = passes_over ? wanted : TC_ALL_TIME};
     query->tracks.items[query->tracks.count++] = fresh;

@@ -98,7 +98,7 @@ Test(command, one_run_writes_several_results) {
     cr_assert_eq(outcome.status, 0);
     cr_assert_eq(count_of(outcome.err, "repaired"), 1);
     EXPECT_TEXT(output_of("cat a"), convert_log(log, "folded").out);
-    EXPECT_TEXT(output_of("cat b"), convert_log(log, "chrome").out);
+    output_of("cat %s | trieconv convert | cmp - b", log);
     EXPECT_TEXT(outcome.out, convert_log(log, "yaml").out);
     output_of("trieconv convert %s --max-size 9k -f folded -f chrome -o c -o d && cmp a c && "
               "trieconv convert %s --max-size 9k | cmp - d",

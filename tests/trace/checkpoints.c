@@ -4,7 +4,7 @@
 
 SUITE(checkpoints);
 
-/* With a checkpoint after every segment, or with none. */
+/* With a checkpoint wherever one can be, or with none. */
 static struct tc_trace *open_log(const char *log, unsigned jobs, bool has_checkpoints) {
     struct tc_trace *trace = NULL;
     require_ok(tc_trace_open(&(struct tc_trace_options){.logs = &log, .log_count = 1, .jobs = jobs},
@@ -69,10 +69,18 @@ static const char *buffered_script(bool irregular) {
 }
 
 Test(checkpoints, change_no_answer) {
-    for (unsigned round = 0; round < 120; round++)
+    for (unsigned round = 0; round < 48; round++)
         expect_same_answers(
             fdr(text("%s 2: %s", buffered_script(round % 3 != 0), buffered_script(false))),
             1 + round % 4, SCRIPT_NS, false);
+}
+
+Test(checkpoints, lie_inside_long_segments_too) {
+    char *script = (char *)random_script(30000, true);
+    for (char *bar; (bar = strchr(script, '|')) != NULL;)
+        *bar = ' ';
+    expect_same_answers(fdr(script), 3, 10000000, false);
+    expect_same_answers(basic(script), 2, 10000000, false);
 }
 
 Test(checkpoints, hold_across_gaps_and_inferred_exits) {

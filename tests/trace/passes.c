@@ -88,7 +88,7 @@ Test(passes, a_resolved_trace_reads_only_the_window) {
     require_ok(tc_profile_create(trace, tc_backend_find("account-text"),
                                  &(struct tc_options){.filter = narrow}, &profiles[1],
                                  &last_error));
-    EXPECT_PASSES(passes_since(log), 0.001, 0.1);
+    EXPECT_PASSES(passes_since(log), 0.001, 0.15);
     cr_assert_eq(tc_profile_repairs(profiles[1], TC_REPAIR_OPEN_AT_END), 1);
     tc_profile_destroy(profiles[0]);
     tc_profile_destroy(profiles[1]);

@@ -7,7 +7,6 @@
 #include "formats/chrome/writer.h"
 #include "formats/time_head.h"
 #include "io/text.h"
-#include "reports/json.h"
 
 #include <stdlib.h>
 

@@ -167,4 +167,4 @@ const struct tc_reader tc_packed_reader = {.name = "trieconv packed log",
                                            .index = tc_packed_index,
                                            .decode = decode,
                                            .indexes_times = true,
-                                           .has_outlines = true};
+                                           .has_blocks = true};

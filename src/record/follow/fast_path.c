@@ -71,10 +71,10 @@ TC_INLINE bool take_hook_exit(struct state *at, const struct tc_note *note, uint
     return true;
 }
 
-TC_INLINE struct tc_note *take(struct tc_track *track, const struct tc_sites *sites,
+TC_INLINE struct tc_note *take(struct tc_live_track *track, const struct tc_sites *sites,
                                uint64_t layout_hash, struct tc_note *note,
                                const struct tc_note *end, uint64_t until, bool takes_sleds) {
-    struct state at = {tc_track_top(track),
+    struct state at = {tc_live_track_top(track),
                        track->calls.items + tc_min(track->calls.capacity, TC_MAX_DEPTH) - 1,
                        track->lane.events.items + track->lane.events.count,
                        *sites,
@@ -114,7 +114,7 @@ TC_INLINE struct tc_note *take(struct tc_track *track, const struct tc_sites *si
 /* Each loop is a function of its own, so that it has the registers to itself. */
 #define SPECIALIZE(name, takes_sleds)                                                              \
     __attribute__((noinline)) static struct tc_note *name(                                         \
-        struct tc_track *track, const struct tc_sites *sites, uint64_t layout_hash,                \
+        struct tc_live_track *track, const struct tc_sites *sites, uint64_t layout_hash,           \
         struct tc_note *note, const struct tc_note *end, uint64_t until) {                         \
         return take(track, sites, layout_hash, note, end, until, takes_sleds);                     \
     }
@@ -122,7 +122,7 @@ TC_INLINE struct tc_note *take(struct tc_track *track, const struct tc_sites *si
 SPECIALIZE(take_sleds, true)
 SPECIALIZE(take_hooks, false)
 
-struct tc_note *tc_take_fast_notes(struct tc_track *track, const struct tc_sites *sites,
+struct tc_note *tc_take_fast_notes(struct tc_live_track *track, const struct tc_sites *sites,
                                    uint64_t layout_hash, struct tc_note *note,
                                    const struct tc_note *end, uint64_t until) {
     for (const struct tc_note *before = NULL; note < end && note != before;) {

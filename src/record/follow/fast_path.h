@@ -33,7 +33,7 @@ TC_INLINE void tc_fill_hook_call(struct tc_open_call *call, const struct tc_note
 }
 
 /* Takes such notes, of no later than `until`, while the track has room. Returns the first other. */
-struct tc_note *tc_take_fast_notes(struct tc_track *track, const struct tc_sites *sites,
+struct tc_note *tc_take_fast_notes(struct tc_live_track *track, const struct tc_sites *sites,
                                    uint64_t layout_hash, struct tc_note *note,
                                    const struct tc_note *end, uint64_t until);
 

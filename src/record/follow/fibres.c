@@ -15,7 +15,7 @@ static int compare_stacks(const void *first, const void *second) {
 }
 
 static void destroy_fibre(void *fibre) {
-    tc_track_deinit(fibre);
+    tc_live_track_deinit(fibre);
     free(fibre);
 }
 
@@ -38,7 +38,7 @@ enum tc_status tc_fibres_add(struct tc_fibres *fibres, struct tc_address_range s
     if (added == NULL)
         return TC_FAIL_NOMEM(err);
     const struct tc_thread_id id = {fibres->pid, TC_FIRST_INVENTED_ID + ++fibres->count_so_far};
-    if (tc_track_init(&added->track, id, stack, err) != TC_OK ||
+    if (tc_live_track_init(&added->track, id, stack, err) != TC_OK ||
         tsearch(added, &fibres->tree, compare_stacks) == NULL) {
         destroy_fibre(added);
         return TC_FAIL_NOMEM(err);

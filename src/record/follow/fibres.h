@@ -7,7 +7,7 @@
 #include "record/follow/track.h"
 
 struct tc_fibre {
-    struct tc_track track; /* first, since it starts with the tree's key */
+    struct tc_live_track track; /* first, since it starts with the tree's key */
     bool is_guessed;
     bool is_named; /* to the packer */
 };

@@ -17,7 +17,7 @@ struct taking {
     enum tc_note_kind kind;
     uint64_t value;
     size_t count; /* of the notes that it is made of */
-    struct tc_track *track;
+    struct tc_live_track *track;
     struct tc_position position;
     uint64_t shift; /* takes an address on the signal stack below all of the track's own */
 };
@@ -29,12 +29,12 @@ enum tc_status tc_follower_init(struct tc_follower *follower, struct tc_segments
     struct tc_thread_header *thread = &follower->thread;
     thread->name[TC_TASK_NAME_BYTES - 1] = thread->process_name[TC_TASK_NAME_BYTES - 1] = '\0';
     tc_stream_init(&follower->stream, segments, first);
-    return tc_track_init(&follower->own, (struct tc_thread_id){thread->pid, thread->tid},
-                         thread->stack, err);
+    return tc_live_track_init(&follower->own, (struct tc_thread_id){thread->pid, thread->tid},
+                              thread->stack, err);
 }
 
 void tc_follower_deinit(struct tc_follower *follower) {
-    tc_track_deinit(&follower->own);
+    tc_live_track_deinit(&follower->own);
     free(follower->layout.files.items);
     free(follower->carved.items);
     free(follower->text.items);
@@ -99,8 +99,8 @@ static enum tc_status enter_sled(struct taking *self, struct tc_error *err) {
     const struct tc_position *at = position_of(self, 0);
     struct tc_open_call call = {0};
     tc_fill_sled_call(&call, at->stack, site);
-    TC_TRY(tc_track_enter(self->track, self->code, call, 0, at->ticks,
-                          has_argument ? TC_EVENT_ENTER_WITH_ARGUMENTS : TC_EVENT_ENTER, err));
+    TC_TRY(tc_live_track_enter(self->track, self->code, call, 0, at->ticks,
+                               has_argument ? TC_EVENT_ENTER_WITH_ARGUMENTS : TC_EVENT_ENTER, err));
     if (!has_argument)
         return TC_OK;
     self->count = 2;
@@ -118,9 +118,9 @@ static enum tc_status enter_hook(struct taking *self, struct tc_error *err) {
     tc_fill_hook_call(&call, self->note, self->value, site);
     call.top -= self->shift;
     self->count = 2;
-    TC_TRY(tc_track_enter(self->track, self->code, call, self->note[1].words[1], self->note->ticks,
-                          TC_EVENT_ENTER, err));
-    const struct tc_open_call *top = tc_track_top(self->track);
+    TC_TRY(tc_live_track_enter(self->track, self->code, call, self->note[1].words[1],
+                               self->note->ticks, TC_EVENT_ENTER, err));
+    const struct tc_open_call *top = tc_live_track_top(self->track);
     if (top->site == call.site && top[-1].top == call.top)
         site->host = (uint32_t)top[-1].site;
     return TC_OK;
@@ -132,9 +132,9 @@ static enum tc_status take_exit(struct taking *self, struct tc_error *err) {
     struct tc_site *site;
     TC_TRY(find_site(self, self->value, is_sled ? 0 : self->value, &site, err));
     const struct tc_open_call call = {.mark = is_sled ? at->stack : self->value, .id = site->id};
-    return tc_track_exit(self->track, call, at, self->kind != TC_NOTE_HOOK_EXIT,
-                         self->kind == TC_NOTE_SLED_TAIL_EXIT ? TC_EVENT_TAIL_EXIT : TC_EVENT_EXIT,
-                         err);
+    return tc_live_track_exit(
+        self->track, call, at, self->kind != TC_NOTE_HOOK_EXIT,
+        self->kind == TC_NOTE_SLED_TAIL_EXIT ? TC_EVENT_TAIL_EXIT : TC_EVENT_EXIT, err);
 }
 
 /* For the track's last event. */
@@ -151,18 +151,18 @@ static enum tc_status begin_scope(struct taking *self, struct tc_error *err) {
     const size_t size = self->follower->text.count;
     uint32_t id;
     TC_TRY(tc_catalog_scope(self->code.catalog, name, &id, err));
-    TC_TRY(tc_track_reach(self->track, self->code, position_of(self, self->value), err));
+    TC_TRY(tc_live_track_reach(self->track, self->code, position_of(self, self->value), err));
     if (name_size >= size)
-        return tc_track_begin_scope(self->track, id, self->note->ticks, TC_EVENT_ENTER, err);
-    TC_TRY(
-        tc_track_begin_scope(self->track, id, self->note->ticks, TC_EVENT_ENTER_WITH_DETAIL, err));
+        return tc_live_track_begin_scope(self->track, id, self->note->ticks, TC_EVENT_ENTER, err);
+    TC_TRY(tc_live_track_begin_scope(self->track, id, self->note->ticks, TC_EVENT_ENTER_WITH_DETAIL,
+                                     err));
     return attach_text(self, (struct tc_instant){name + name_size, .size = size - name_size}, err);
 }
 
 static enum tc_status add_instant(struct taking *self, struct tc_error *err) {
     TC_TRY(take_text(self, err));
-    TC_TRY(tc_track_reach(self->track, self->code, position_of(self, 0), err));
-    TC_TRY(tc_track_add_event(self->track, TC_EVENT_INSTANT, 0, self->note->ticks, err));
+    TC_TRY(tc_live_track_reach(self->track, self->code, position_of(self, 0), err));
+    TC_TRY(tc_live_track_add_event(self->track, TC_EVENT_INSTANT, 0, self->note->ticks, err));
     return attach_text(self,
                        (struct tc_instant){self->follower->text.items, self->follower->text.count,
                                            self->value > 0, (uint16_t)(self->value - 1)},
@@ -175,8 +175,8 @@ static enum tc_status add_wait(struct taking *self, struct tc_error *err) {
     self->bench->waits += self->value;
     self->bench->waited_ticks += self->value * (self->note->ticks - start);
     TC_TRY(tc_catalog_scope(self->code.catalog, RECORDER_FRAME, &id, err));
-    TC_TRY(tc_track_add_event(self->track, TC_EVENT_ENTER, id, start, err));
-    return tc_track_add_event(self->track, TC_EVENT_EXIT, id, self->note->ticks, err);
+    TC_TRY(tc_live_track_add_event(self->track, TC_EVENT_ENTER, id, start, err));
+    return tc_live_track_add_event(self->track, TC_EVENT_EXIT, id, self->note->ticks, err);
 }
 
 static enum tc_status take_on_track(struct taking *self, struct tc_error *err) {
@@ -188,13 +188,13 @@ static enum tc_status take_on_track(struct taking *self, struct tc_error *err) {
         return enter_hook(self, err);
     case TC_NOTE_UNWOUND:
     case TC_NOTE_JUMPED:
-        return tc_track_land(self->track, self->code, position_of(self, 0),
-                             self->kind == TC_NOTE_JUMPED, err);
+        return tc_live_track_land(self->track, self->code, position_of(self, 0),
+                                  self->kind == TC_NOTE_JUMPED, err);
     case TC_NOTE_SCOPE_BEGIN:
         return begin_scope(self, err);
     case TC_NOTE_SCOPE_END:
-        TC_TRY(tc_track_reach(self->track, self->code, position_of(self, 0), err));
-        return tc_track_end_scope(self->track, self->note->ticks, err);
+        TC_TRY(tc_live_track_reach(self->track, self->code, position_of(self, 0), err));
+        return tc_live_track_end_scope(self->track, self->note->ticks, err);
     case TC_NOTE_INSTANT:
         return add_instant(self, err);
     case TC_NOTE_WAITED:
@@ -287,7 +287,7 @@ static enum tc_status take(struct taking *self, struct tc_error *err) {
  * sure to be its own. */
 static enum tc_status hurry(const struct taking *self, uint64_t until, struct tc_error *err) {
     struct tc_follower *follower = self->follower;
-    struct tc_track *track = self->track;
+    struct tc_live_track *track = self->track;
     if (track == NULL || self->shift != 0 ||
         tc_word_kind(follower->stream.next->word) > TC_NOTE_HOOK_TAIL_EXIT ||
         self->bench->sites.slots == NULL || overlap(track->stack, follower->signal_stack) ||
@@ -330,10 +330,10 @@ enum tc_status tc_follow(struct tc_follower *follower, struct tc_workbench *benc
 
 enum tc_status tc_follower_end(struct tc_follower *follower, uint64_t seen_ticks,
                                struct tc_lane_writer writer, struct tc_error *err) {
-    struct tc_track *own = &follower->own;
+    struct tc_live_track *own = &follower->own;
     const uint64_t ticks = tc_max(follower->ending_ticks, seen_ticks);
     if (own->calls.count == 1 || ticks <= own->ticks)
         return TC_OK;
-    TC_TRY(tc_track_add_event(own, TC_EVENT_LAST_SEEN, 0, ticks, err));
+    TC_TRY(tc_live_track_add_event(own, TC_EVENT_LAST_SEEN, 0, ticks, err));
     return tc_packer_write_lane(writer.packer, writer.encoder, &own->lane, err);
 }

@@ -25,7 +25,7 @@ struct tc_follower {
     struct tc_stream stream;
     struct tc_layout layout;
     struct tc_address_range signal_stack;
-    struct tc_track own;
+    struct tc_live_track own;
     uint64_t
         last_stack; /* the latest address off the signal stack, which tells the current track */
     TC_VECTOR(struct tc_carved_stack) carved;

@@ -2,20 +2,20 @@
 
 #include "base/bounds.h"
 
-enum tc_status tc_track_init(struct tc_track *track, struct tc_thread_id id,
-                             struct tc_address_range stack, struct tc_error *err) {
-    *track = (struct tc_track){stack, .lane = {id, .flags = TC_PACKET_AFTER_BREAK}};
+enum tc_status tc_live_track_init(struct tc_live_track *track, struct tc_thread_id id,
+                                  struct tc_address_range stack, struct tc_error *err) {
+    *track = (struct tc_live_track){stack, .lane = {id, .flags = TC_PACKET_AFTER_BREAK}};
     return TC_PUSH(&track->calls, ((struct tc_open_call){.top = UINT64_MAX}), err);
 }
 
-void tc_track_deinit(struct tc_track *track) {
+void tc_live_track_deinit(struct tc_live_track *track) {
     free(track->calls.items);
     tc_lane_release(&track->lane);
 }
 
 /* A signal handler's notes may be out of order with the one that it interrupted. */
-enum tc_status tc_track_add_event(struct tc_track *track, enum tc_event_kind kind, uint32_t id,
-                                  uint64_t ticks, struct tc_error *err) {
+enum tc_status tc_live_track_add_event(struct tc_live_track *track, enum tc_event_kind kind,
+                                       uint32_t id, uint64_t ticks, struct tc_error *err) {
     TC_TRY(TC_RESERVE(&track->lane.events, 1, err));
     track->ticks = tc_max(track->ticks, ticks);
     tc_event_store(&track->lane.events.items[track->lane.events.count++], track->ticks, id, 0,
@@ -23,20 +23,20 @@ enum tc_status tc_track_add_event(struct tc_track *track, enum tc_event_kind kin
     return TC_OK;
 }
 
-TC_INLINE enum tc_status open_call(struct tc_track *self, struct tc_open_call call, uint64_t ticks,
-                                   enum tc_event_kind kind, struct tc_error *err) {
+TC_INLINE enum tc_status open_call(struct tc_live_track *self, struct tc_open_call call,
+                                   uint64_t ticks, enum tc_event_kind kind, struct tc_error *err) {
     if (self->calls.count > TC_MAX_DEPTH)
         return TC_FAIL(err, TC_LIMIT, "a thread has more than %d calls open at once", TC_MAX_DEPTH);
     TC_TRY(TC_PUSH(&self->calls, call, err));
-    return tc_track_add_event(self, kind, call.id, ticks, err);
+    return tc_live_track_add_event(self, kind, call.id, ticks, err);
 }
 
 /* Here and below, a depth is a count of calls, so it is the index of the first one past them. */
-static enum tc_status end_calls(struct tc_track *self, size_t depth, uint64_t ticks,
+static enum tc_status end_calls(struct tc_live_track *self, size_t depth, uint64_t ticks,
                                 enum tc_event_kind kind, struct tc_error *err) {
     while (self->calls.count > depth)
-        TC_TRY(
-            tc_track_add_event(self, kind, self->calls.items[--self->calls.count].id, ticks, err));
+        TC_TRY(tc_live_track_add_event(self, kind, self->calls.items[--self->calls.count].id, ticks,
+                                       err));
     return TC_OK;
 }
 
@@ -46,14 +46,15 @@ static enum tc_event_kind lost_exit_kind(const struct tc_open_call *call) {
                                                                           : TC_EVENT_INFERRED_EXIT;
 }
 
-static enum tc_status end_lost_calls(struct tc_track *self, size_t depth, struct tc_error *err) {
+static enum tc_status end_lost_calls(struct tc_live_track *self, size_t depth,
+                                     struct tc_error *err) {
     while (self->calls.count > depth)
         TC_TRY(end_calls(self, self->calls.count - 1, self->ticks,
-                         lost_exit_kind(tc_track_top(self)), err));
+                         lost_exit_kind(tc_live_track_top(self)), err));
     return TC_OK;
 }
 
-static size_t depth_above(const struct tc_track *self, uint64_t address) {
+static size_t depth_above(const struct tc_live_track *self, uint64_t address) {
     size_t depth = self->calls.count;
     while (depth > 1 && self->calls.items[depth - 1].top <= address)
         depth--;
@@ -61,8 +62,8 @@ static size_t depth_above(const struct tc_track *self, uint64_t address) {
 }
 
 /* The depth below the innermost frame: its first call, and those inlined into that, are past it. */
-static size_t depth_below_frame(const struct tc_track *self) {
-    return depth_above(self, tc_track_top(self)->top);
+static size_t depth_below_frame(const struct tc_live_track *self) {
+    return depth_above(self, tc_live_track_top(self)->top);
 }
 
 static bool is_scope(const struct tc_open_call *call) {
@@ -70,20 +71,20 @@ static bool is_scope(const struct tc_open_call *call) {
 }
 
 /* The index of the first call that is inlined into the innermost frame, or else the depth. */
-static size_t first_inlined(const struct tc_track *self) {
+static size_t first_inlined(const struct tc_live_track *self) {
     size_t index = tc_min(depth_below_frame(self) + 1, self->calls.count);
     while (index < self->calls.count && is_scope(&self->calls.items[index]))
         index++;
     return index;
 }
 
-static void cast_doubt(struct tc_track *self, enum tc_doubt doubt) {
+static void cast_doubt(struct tc_live_track *self, enum tc_doubt doubt) {
     for (size_t i = first_inlined(self); i < self->calls.count; i++)
         self->calls.items[i].doubt = doubt;
 }
 
 /* Frames whose top is not above the address were left by a jump that was not seen. */
-static enum tc_status end_lost_frames(struct tc_track *self, uint64_t address,
+static enum tc_status end_lost_frames(struct tc_live_track *self, uint64_t address,
                                       struct tc_error *err) {
     const size_t depth = depth_above(self, address);
     if (depth == self->calls.count)
@@ -95,9 +96,9 @@ static enum tc_status end_lost_frames(struct tc_track *self, uint64_t address,
 
 /* The innermost frame makes a call that returns to `site`. The debug information says which of the
  * frame's inlined calls that is in. Without it, the likelier case is taken, as a guess. */
-static enum tc_status settle_doubt(struct tc_track *self, struct tc_code_view code, uint64_t site,
-                                   struct tc_error *err) {
-    if (tc_track_top(self)->doubt == TC_CERTAIN || site == 0)
+static enum tc_status settle_doubt(struct tc_live_track *self, struct tc_code_view code,
+                                   uint64_t site, struct tc_error *err) {
+    if (tc_live_track_top(self)->doubt == TC_CERTAIN || site == 0)
         return TC_OK;
     for (size_t i = depth_below_frame(self); i < self->calls.count; i++) {
         struct tc_open_call *call = &self->calls.items[i];
@@ -118,7 +119,7 @@ static enum tc_status settle_doubt(struct tc_track *self, struct tc_code_view co
 
 /* A hook with the top of the innermost frame is of a call inlined there, unless it shows that the
  * frame is another one now: by its return address, or by running a second time. */
-static size_t depth_at_inlined_entry(const struct tc_track *self,
+static size_t depth_at_inlined_entry(const struct tc_live_track *self,
                                      const struct tc_open_call *entry) {
     for (size_t i = depth_below_frame(self); i < self->calls.count; i++) {
         const struct tc_open_call *call = &self->calls.items[i];
@@ -130,21 +131,21 @@ static size_t depth_at_inlined_entry(const struct tc_track *self,
     return self->calls.count;
 }
 
-static enum tc_status end_replaced_calls(struct tc_track *self, const struct tc_open_call *entry,
-                                         struct tc_error *err) {
+static enum tc_status end_replaced_calls(struct tc_live_track *self,
+                                         const struct tc_open_call *entry, struct tc_error *err) {
     const size_t depth = depth_at_inlined_entry(self, entry);
     return depth == depth_below_frame(self) ? end_lost_frames(self, entry->top, err)
                                             : end_lost_calls(self, depth, err);
 }
 
-enum tc_status tc_track_enter(struct tc_track *track, struct tc_code_view code,
-                              struct tc_open_call call, uint64_t caller, uint64_t ticks,
-                              enum tc_event_kind kind, struct tc_error *err) {
+enum tc_status tc_live_track_enter(struct tc_live_track *track, struct tc_code_view code,
+                                   struct tc_open_call call, uint64_t caller, uint64_t ticks,
+                                   enum tc_event_kind kind, struct tc_error *err) {
     const bool is_hook = call.site != 0;
     TC_TRY(end_lost_frames(track, call.top - is_hook, err));
-    if (tc_track_top(track)->top == call.top)
+    if (tc_live_track_top(track)->top == call.top)
         TC_TRY(end_replaced_calls(track, &call, err));
-    const struct tc_open_call *host = tc_track_top(track);
+    const struct tc_open_call *host = tc_live_track_top(track);
     if (host->mark == call.top && host->id == call.id)
         return TC_OK;
     TC_TRY(settle_doubt(track, code, host->top == call.top ? call.site : caller, err));
@@ -152,7 +153,7 @@ enum tc_status tc_track_enter(struct tc_track *track, struct tc_code_view code,
 }
 
 /* The index of the call that exits, or 0. */
-static size_t find_exiting(const struct tc_track *self, uint64_t mark, uint64_t stack,
+static size_t find_exiting(const struct tc_live_track *self, uint64_t mark, uint64_t stack,
                            bool frame_is_gone) {
     const struct tc_open_call *calls = self->calls.items;
     const size_t depth = depth_above(self, stack);
@@ -168,7 +169,7 @@ static size_t find_exiting(const struct tc_track *self, uint64_t mark, uint64_t 
 
 /* A fork's child returns from calls that it never entered. Readers repair that from the exits. But
  * an exit hook that is tail-called comes after the function's sled has logged the exit. */
-static enum tc_status exit_unknown(struct tc_track *self, uint32_t id, uint64_t ticks,
+static enum tc_status exit_unknown(struct tc_live_track *self, uint32_t id, uint64_t ticks,
                                    enum tc_event_kind kind, struct tc_error *err) {
     const struct tc_lane *lane = &self->lane;
     const struct tc_event *last =
@@ -176,12 +177,12 @@ static enum tc_status exit_unknown(struct tc_track *self, uint32_t id, uint64_t 
     if (self->calls.count > 1 || (last != NULL && kind == TC_EVENT_EXIT &&
                                   last->kind == TC_EVENT_TAIL_EXIT && last->function == id))
         return TC_OK;
-    return tc_track_add_event(self, kind, id, ticks, err);
+    return tc_live_track_add_event(self, kind, id, ticks, err);
 }
 
-enum tc_status tc_track_exit(struct tc_track *track, struct tc_open_call call,
-                             const struct tc_position *at, bool frame_is_gone,
-                             enum tc_event_kind kind, struct tc_error *err) {
+enum tc_status tc_live_track_exit(struct tc_live_track *track, struct tc_open_call call,
+                                  const struct tc_position *at, bool frame_is_gone,
+                                  enum tc_event_kind kind, struct tc_error *err) {
     const size_t index = find_exiting(track, call.mark, at->stack, frame_is_gone);
     if (index == 0) {
         TC_TRY(end_lost_frames(track, at->stack, err));
@@ -197,8 +198,9 @@ enum tc_status tc_track_exit(struct tc_track *track, struct tc_open_call call,
 
 /* No call of setjmp is inlined, so a longjmp to a frame leaves all of its inlined calls. An
  * exception may land within one. The frame may also be only the caller of where either lands. */
-enum tc_status tc_track_land(struct tc_track *track, struct tc_code_view code,
-                             const struct tc_position *at, bool is_longjmp, struct tc_error *err) {
+enum tc_status tc_live_track_land(struct tc_live_track *track, struct tc_code_view code,
+                                  const struct tc_position *at, bool is_longjmp,
+                                  struct tc_error *err) {
     TC_TRY(end_calls(track, depth_above(track, at->stack), at->ticks, TC_EVENT_EXIT, err));
     const size_t inlined = first_inlined(track);
     if (inlined >= track->calls.count)
@@ -215,19 +217,20 @@ enum tc_status tc_track_land(struct tc_track *track, struct tc_code_view code,
     return TC_OK;
 }
 
-enum tc_status tc_track_reach(struct tc_track *track, struct tc_code_view code,
-                              const struct tc_position *at, struct tc_error *err) {
+enum tc_status tc_live_track_reach(struct tc_live_track *track, struct tc_code_view code,
+                                   const struct tc_position *at, struct tc_error *err) {
     TC_TRY(end_lost_frames(track, at->stack, err));
     return settle_doubt(track, code, at->site, err);
 }
 
-enum tc_status tc_track_begin_scope(struct tc_track *track, uint32_t id, uint64_t ticks,
-                                    enum tc_event_kind kind, struct tc_error *err) {
-    return open_call(track, (struct tc_open_call){.top = tc_track_top(track)->top, .id = id}, ticks,
-                     kind, err);
+enum tc_status tc_live_track_begin_scope(struct tc_live_track *track, uint32_t id, uint64_t ticks,
+                                         enum tc_event_kind kind, struct tc_error *err) {
+    return open_call(track, (struct tc_open_call){.top = tc_live_track_top(track)->top, .id = id},
+                     ticks, kind, err);
 }
 
-enum tc_status tc_track_end_scope(struct tc_track *track, uint64_t ticks, struct tc_error *err) {
+enum tc_status tc_live_track_end_scope(struct tc_live_track *track, uint64_t ticks,
+                                       struct tc_error *err) {
     size_t index = track->calls.count - 1;
     while (index > 0 && !is_scope(&track->calls.items[index]) &&
            track->calls.items[index].doubt != TC_CERTAIN)

@@ -24,7 +24,7 @@ struct tc_open_call {
     uint32_t size;   /* from the stack pointer to the top */
 };
 
-struct tc_track {
+struct tc_live_track {
     struct tc_address_range stack;
     TC_VECTOR(struct tc_open_call) calls; /* the first stands for none, and is above all */
     uint64_t ticks;                       /* of the last event */
@@ -38,11 +38,11 @@ struct tc_code_view {
 };
 
 /* Deinit it even after a failure. */
-enum tc_status tc_track_init(struct tc_track *track, struct tc_thread_id id,
-                             struct tc_address_range stack, struct tc_error *err);
-void tc_track_deinit(struct tc_track *track);
+enum tc_status tc_live_track_init(struct tc_live_track *track, struct tc_thread_id id,
+                                  struct tc_address_range stack, struct tc_error *err);
+void tc_live_track_deinit(struct tc_live_track *track);
 
-static inline struct tc_open_call *tc_track_top(const struct tc_track *track) {
+static inline struct tc_open_call *tc_live_track_top(const struct tc_live_track *track) {
     return &track->calls.items[track->calls.count - 1];
 }
 
@@ -53,26 +53,28 @@ struct tc_position {
 
 /* `caller` is the frame's return address, or 0 if that is unknown. `kind` is that of the event,
  * which is not added if a sled has logged this call already. */
-enum tc_status tc_track_enter(struct tc_track *track, struct tc_code_view code,
-                              struct tc_open_call call, uint64_t caller, uint64_t ticks,
-                              enum tc_event_kind kind, struct tc_error *err);
+enum tc_status tc_live_track_enter(struct tc_live_track *track, struct tc_code_view code,
+                                   struct tc_open_call call, uint64_t caller, uint64_t ticks,
+                                   enum tc_event_kind kind, struct tc_error *err);
 /* A call that is about to return. Of `call`, only `mark` and `id` matter. With `frame_is_gone`, the
  * position's stack is its top. */
-enum tc_status tc_track_exit(struct tc_track *track, struct tc_open_call call,
-                             const struct tc_position *at, bool frame_is_gone,
-                             enum tc_event_kind kind, struct tc_error *err);
-enum tc_status tc_track_land(struct tc_track *track, struct tc_code_view code,
-                             const struct tc_position *at, bool is_longjmp, struct tc_error *err);
+enum tc_status tc_live_track_exit(struct tc_live_track *track, struct tc_open_call call,
+                                  const struct tc_position *at, bool frame_is_gone,
+                                  enum tc_event_kind kind, struct tc_error *err);
+enum tc_status tc_live_track_land(struct tc_live_track *track, struct tc_code_view code,
+                                  const struct tc_position *at, bool is_longjmp,
+                                  struct tc_error *err);
 
 /* Ends the calls that are over at the position, before a scope or an instant there. */
-enum tc_status tc_track_reach(struct tc_track *track, struct tc_code_view code,
-                              const struct tc_position *at, struct tc_error *err);
-enum tc_status tc_track_begin_scope(struct tc_track *track, uint32_t id, uint64_t ticks,
-                                    enum tc_event_kind kind, struct tc_error *err);
-enum tc_status tc_track_end_scope(struct tc_track *track, uint64_t ticks, struct tc_error *err);
+enum tc_status tc_live_track_reach(struct tc_live_track *track, struct tc_code_view code,
+                                   const struct tc_position *at, struct tc_error *err);
+enum tc_status tc_live_track_begin_scope(struct tc_live_track *track, uint32_t id, uint64_t ticks,
+                                         enum tc_event_kind kind, struct tc_error *err);
+enum tc_status tc_live_track_end_scope(struct tc_live_track *track, uint64_t ticks,
+                                       struct tc_error *err);
 
 /* An event that opens no call and ends none, or whose pair the caller sees to. */
-enum tc_status tc_track_add_event(struct tc_track *track, enum tc_event_kind kind, uint32_t id,
-                                  uint64_t ticks, struct tc_error *err);
+enum tc_status tc_live_track_add_event(struct tc_live_track *track, enum tc_event_kind kind,
+                                       uint32_t id, uint64_t ticks, struct tc_error *err);
 
 #endif
