@@ -59,7 +59,7 @@ static enum tc_status is_copy_of(const struct tc_input *input, const struct tc_f
     return TC_OK;
 }
 
-/* Rule 8: whether sorted[index] equals one before it. */
+/* Whether sorted[index] equals a buffer before it. */
 static enum tc_status is_repeat(const struct tc_input *input, const struct tc_fdr_buffer *sorted,
                                 size_t index, bool *repeat, struct tc_error *err) {
     *repeat = false;
