@@ -17,7 +17,7 @@ struct tc_pool {
     atomic_bool failed;
     atomic_size_t sleepers;
     struct tc_error *first_error;
-    pthread_mutex_t shared, sleeping;
+    pthread_mutex_t sleeping;
     pthread_cond_t changed;
     cpu_set_t cores; /* that the caller may use */
 };
@@ -64,7 +64,6 @@ enum tc_status tc_pool_run(size_t workers, tc_worker_fn *work, void *context,
     struct tc_pool pool = {.work = work,
                            .context = context,
                            .first_error = err,
-                           .shared = PTHREAD_MUTEX_INITIALIZER,
                            .sleeping = PTHREAD_MUTEX_INITIALIZER,
                            .changed = PTHREAD_COND_INITIALIZER};
     sched_getaffinity(0, sizeof pool.cores, &pool.cores);
@@ -112,12 +111,4 @@ void tc_pool_pass(struct tc_pool *pool, struct tc_turn *turn) {
     turn->ticket++;
     if (pool->sleepers > 0)
         wake_all(pool);
-}
-
-void tc_pool_lock(struct tc_pool *pool) {
-    pthread_mutex_lock(&pool->shared);
-}
-
-void tc_pool_unlock(struct tc_pool *pool) {
-    pthread_mutex_unlock(&pool->shared);
 }

@@ -30,8 +30,4 @@ struct tc_turn {
 bool tc_pool_await(struct tc_pool *pool, const struct tc_turn *turn, size_t ticket);
 void tc_pool_pass(struct tc_pool *pool, struct tc_turn *turn);
 
-/* One mutex for whatever the workers share. */
-void tc_pool_lock(struct tc_pool *pool);
-void tc_pool_unlock(struct tc_pool *pool);
-
 #endif

@@ -16,19 +16,19 @@
 
 enum { COPY_BYTES = 256 << 10 };
 
-const char *tc_temporary_directory(void) {
+static const char *temporary_directory(void) {
     const char *directory = secure_getenv("TMPDIR");
     return directory != NULL && directory[0] != '\0' ? directory : P_tmpdir;
 }
 
 static enum tc_status fail_to_spool(struct tc_error *err) {
     return TC_FAIL_ERRNO(err, "cannot write a temporary file in %s (TMPDIR chooses the place)",
-                         tc_temporary_directory());
+                         temporary_directory());
 }
 
 enum tc_status tc_input_open_spool(struct tc_input *input, struct tc_error *err) {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/trieconv-XXXXXX", tc_temporary_directory());
+    snprintf(path, sizeof path, "%s/trieconv-XXXXXX", temporary_directory());
     *input = (struct tc_input){.descriptor = mkostemp(path, O_CLOEXEC), .is_spool = true};
     return input->descriptor >= 0 && unlink(path) == 0 ? TC_OK : fail_to_spool(err);
 }

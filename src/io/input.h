@@ -27,8 +27,6 @@ typedef enum tc_status tc_accept_fn(void *context, const uint8_t *head, size_t s
  * on failure. */
 enum tc_status tc_input_open(struct tc_input *input, const char *path, tc_accept_fn *accept,
                              void *context, const struct tc_work *work, struct tc_error *err);
-/* $TMPDIR, or /tmp. */
-const char *tc_temporary_directory(void);
 /* Opens an empty, unlinked file in $TMPDIR, to be filled by tc_input_write. */
 enum tc_status tc_input_open_spool(struct tc_input *input, struct tc_error *err);
 void tc_input_close(struct tc_input *input);
