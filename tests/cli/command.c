@@ -82,12 +82,14 @@ Test(command, a_full_disk_is_an_error_and_a_closed_pipe_is_not) {
     EXPECT_FAILURE(shell("trieconv convert %s >/dev/full", log), 1, "No space left");
     EXPECT_FAILURE(shell("cat %s | TMPDIR=absent trieconv stack", log), 1,
                    "temporary file in absent");
-    EXPECT_TEXT(shell("{ trieconv convert %s; echo $? >&2; } | head -c 1", log).err, "0\n");
+    EXPECT_TEXT(shell("{ trieconv convert %s; echo $? >&2; } | command head -c 1", log).err, "0\n");
 }
 
+/* The writer's second begins when the command opens the pipe, however late that is. */
 Test(command, work_that_passes_a_second_shows_progress_on_a_terminal) {
     const char *command =
-        text("{ sleep 1.1; cat %s; } | trieconv stack >/dev/null", basic("+1@0 -1@1"));
+        text("mkfifo slow; { sleep 1.1; cat %s; } >slow & trieconv stack slow >/dev/null",
+             basic("+1@0 -1@1"));
     EXPECT_PART(output_of("script -qec '%s' /dev/null", command), "trieconv: reading");
 }
 

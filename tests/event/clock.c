@@ -42,7 +42,9 @@ Test(clock, a_wrong_header_gives_way_to_the_measured_frequency) {
     const char *log = at(3500000000, 2500000000, "+1@0 | -1@500000000");
     EXPECT_TEXT(folded(log), "#1 200000000\n");
     EXPECT_PART(convert_log(log, "folded").err, "measured frequency, 2,500,000,000 Hz");
-    cr_assert_eq(count_of(convert_log(log, "chrome").out, "beginningOfTime"), 0);
+    const char *json = convert_log(log, "chrome").out;
+    EXPECT_PART(json, "traceEvents");
+    cr_assert_eq(count_of(json, "beginningOfTime"), 0);
 }
 
 Test(clock, a_short_or_close_measurement_leaves_the_header_standing) {

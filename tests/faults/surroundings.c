@@ -9,8 +9,8 @@ Test(surroundings, a_signal_leaves_the_old_file_and_no_litter) {
     output_of("mkdir place; echo old >place/out; mkfifo slow");
     for (size_t i = 0; i < TC_COUNT(cases); i++)
         EXPECT_TEXT(shell("TMPDIR=place env --default-signal trieconv convert slow -o place/out &"
-                          "exec 3>slow; cat %s >&3; ls -A place | wc -l; kill -%s $!; wait $!;"
-                          "echo $?; ls -A place; cat place/out",
+                          "exec 3>slow; cat %s >&3; ls -A place | wc -l; kill -%s $!;"
+                          "wait $! || echo $?; ls -A place; cat place/out",
                           basic(random_script(3000, false)), cases[i][0])
                         .out,
                     text("2\n%s\nout\nold\n", cases[i][1]));

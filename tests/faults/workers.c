@@ -76,7 +76,8 @@ Test(workers, stop_when_one_fails) {
 }
 
 Test(workers, share_the_progress_line) {
-    const char *command = text("{ sleep 1.1; cat %s; } | trieconv convert -j%d >/dev/null",
-                               basic(random_script(SOME_EVENTS, false)), WORKERS);
-    EXPECT_PART(output_of("script -qec '%s' /dev/null", command), "trieconv: ");
+    const char *command =
+        text("mkfifo slow; { sleep 1.1; cat %s; } >slow & trieconv convert -j%d slow >/dev/null",
+             basic(random_script(SOME_EVENTS, false)), WORKERS);
+    EXPECT_PART(output_of("script -qec '%s' /dev/null", command), "trieconv: reading");
 }

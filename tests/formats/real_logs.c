@@ -6,7 +6,10 @@ SUITE(real_logs);
 static const char *const compilers[] = {"clang14", "clang22"};
 
 static struct outcome run(const char *compiler, const char *command, const char *log) {
-    return shell("cd fixtures/%s && trieconv %s -m calc %s", compiler, command, log);
+    const struct outcome outcome =
+        shell("cd fixtures/%s && trieconv %s -m calc %s", compiler, command, log);
+    cr_assert_eq(outcome.status, 0, "%s", outcome.err);
+    return outcome;
 }
 
 static void expect_counts(const char *log, const char *part, const char *notice) {

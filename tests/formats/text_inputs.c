@@ -88,8 +88,9 @@ Test(text_inputs, folded_stacks_read_as_people_save_them) {
                             "folded")
                     .out,
                 "#7 2\nmain;f(int, char) 4\n");
-    EXPECT_TEXT(output_of("yes 'é😀 1' | head -n 90000 | iconv -f UTF-8 -t UTF-16 | trieconv stack"),
-                "é😀 90000\n");
+    EXPECT_TEXT(
+        output_of("seq 90000 | sed 's/.*/é😀 1/' | iconv -f UTF-8 -t UTF-16 | trieconv stack"),
+        "é😀 90000\n");
     EXPECT_TEXT(folded(file_of(text("%s 1\n", repeated("x", 300000)))),
                 text("%s 1\n", repeated("x", 300000)));
 }

@@ -3,13 +3,13 @@ import assert from 'node:assert/strict';
 import test from 'node:test';
 import {build, lines, root, sh} from './support.mjs';
 
-// The method reads pauses, so a busy machine costs it a little. docs/performance.md has the figures.
+// The logs have a made-up clock, so every run scores the same. docs/performance.md has live figures.
 const LEAST_PERCENT = 90;
 
 const depthOf = stacks => Math.max(...stacks.map(line => line.split(';').length));
 
 test('calls are on their true stacks', async t => {
-  sh(`${root}/tests/real/unwinding/record.sh .`);
+  sh(`TRUTH_STEADY=1 ${root}/tests/real/unwinding/record.sh .`);
   const logs = lines(sh('ls *.log'));
   assert.equal(logs.length, 24);
   for (const log of logs) {

@@ -86,8 +86,11 @@ static const char *fold(const char *calls) {
 }
 
 static struct outcome with_jobs(const char *log, const char *format, unsigned jobs) {
-    return convert(&(struct tc_trace_options){.logs = &log, .log_count = 1, .jobs = jobs},
-                   tc_backend_find(format), NULL);
+    const struct outcome outcome =
+        convert(&(struct tc_trace_options){.logs = &log, .log_count = 1, .jobs = jobs},
+                tc_backend_find(format), NULL);
+    cr_assert(outcome.status == TC_OK && outcome.out[0] != '\0', "%s", outcome.err);
+    return outcome;
 }
 
 Test(laws, timelines_and_stacks_agree_with_the_model) {
@@ -112,7 +115,6 @@ Test(laws, the_number_of_jobs_never_changes_the_output) {
         for (size_t i = 0; i < TC_COUNT(formats); i++) {
             const struct outcome alone = with_jobs(log, formats[i], 1);
             const struct outcome together = with_jobs(log, formats[i], 5);
-            cr_assert_eq(alone.status, TC_OK);
             EXPECT_TEXT(together.out, alone.out);
             EXPECT_TEXT(together.err, alone.err);
         }

@@ -118,8 +118,10 @@ const char *write_file(const void *data, size_t size) {
 struct outcome shell(const char *format, ...) {
     const char *command;
     FORMAT_ARGUMENTS(command, format);
-    const int status = system(text("{ %s\n} </dev/null >.out 2>.err", command));
-    return (struct outcome){WEXITSTATUS(status), (const char *)read_file(".out").data,
+    setenv("SCRIPT", text("head() { command head \"$@\" && cat >/dev/null; }; %s", command), 1);
+    const int status = system("bash -eo pipefail -c \"$SCRIPT\" </dev/null >.out 2>.err");
+    return (struct outcome){WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
+                            (const char *)read_file(".out").data,
                             (const char *)read_file(".err").data};
 }
 

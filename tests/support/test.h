@@ -40,7 +40,8 @@ struct outcome {
     const char *out, *err;
 };
 
-/* Runs a shell command, with the command and the examples on its PATH. */
+/* Runs a bash script, with the command and the examples on its PATH. It stops at the first command
+ * that fails, also inside a pipe. Its `head` reads to the end, so that no writer gets SIGPIPE. */
 struct outcome shell(const char *format, ...) TC_PRINTF(1);
 /* The standard output of a shell command that must succeed. */
 const char *output_of(const char *format, ...) TC_PRINTF(1);

@@ -2,9 +2,14 @@
  * $TRUTH_BASE.log has the events as XRay gives them, and $TRUTH_BASE.truth adds an exit for each
  * skipped frame, before the first event that shows it gone.
  *
+ * If $TRUTH_STEADY is set, times are made up, so that every run writes the same logs: each event
+ * takes STEP_NS, and each landing of the C++ unwinder takes UNWINDER_NS.
+ *
  * Compile with -fxray-instrument -fxray-instruction-threshold=1000000, so that only the probes get
  * sleds, and with -fxray-ignore-loops.
  */
+#define _GNU_SOURCE
+#include <dlfcn.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -20,6 +25,7 @@ int __xray_patch(void);
 
 enum { ENTRY, EXIT, TAIL_EXIT, KINDS };
 enum { MAX_EVENTS = 1 << 27, WARM_EVENTS = 1 << 22, MAX_DEPTH = 1 << 16 };
+enum { STEP_NS = 30, UNWINDER_NS = 2000 };
 
 static struct event {
     uint64_t ns;
@@ -37,7 +43,8 @@ static struct frame {
 static size_t event_count, depth;
 static uintptr_t slot_offsets[KINDS]; /* from the handler's frame; each trampoline has its own */
 static volatile uintptr_t probe_slot;
-static bool calibrated;
+static bool calibrated, is_steady;
+static uint64_t steady_ns;
 
 static void require(bool condition, const char *problem) {
     if (!condition) {
@@ -62,15 +69,30 @@ static size_t count_live_frames(const uintptr_t *slot, int kind) {
     return live;
 }
 
+/* The C++ runtime calls this to name the cleanup or handler where the unwinder is to land. */
+void _Unwind_SetIP(void *context, uintptr_t address) {
+    static void (*next)(void *, uintptr_t);
+    if (next == NULL)
+        next = (void (*)(void *, uintptr_t))dlsym(RTLD_NEXT, "_Unwind_SetIP");
+    steady_ns += UNWINDER_NS;
+    next(context, address);
+}
+
+static uint64_t now_ns(void) {
+    if (is_steady)
+        return steady_ns += STEP_NS;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
 static void handle(int32_t function, int kind) {
     const uintptr_t here = (uintptr_t)__builtin_frame_address(0);
     if (!calibrated) {
         slot_offsets[kind] = -here;
         return;
     }
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    const uint64_t ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    const uint64_t ns = now_ns();
     const uintptr_t *slot = (const uintptr_t *)(here + slot_offsets[kind]);
     for (const size_t live = count_live_frames(slot, kind); depth > live;)
         add((struct event){ns, frames[--depth].function, EXIT, true});
@@ -136,6 +158,7 @@ __attribute__((constructor(101))) static void start(void) {
     /* A page fault would look like the unwinder's pause. */
     for (size_t i = 0; i < WARM_EVENTS; i++)
         events[i].ns = 1;
+    is_steady = getenv("TRUTH_STEADY") != NULL;
     __xray_set_handler(handle);
     __xray_patch();
     probe_tail();
