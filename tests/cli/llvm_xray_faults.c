@@ -298,12 +298,11 @@ Test(llvm_xray_faults, threads_cost_little_each) {
 }
 
 Test(llvm_xray_faults, stray_exits_on_a_deep_stack_get_one_line) {
-    cr_assert_eq(
-        count_of(shell("trieconv account -k %s",
-                       basic(text("%s%s", repeated("+1@1 ", 2000), repeated("-2@2 ", 2000))))
-                     .err,
-                 "\n"),
-        1);
+    const struct outcome outcome =
+        shell("trieconv account -k %s",
+              basic(text("%s%s", repeated("+1@1 ", 2000), repeated("-2@2 ", 2000))));
+    EXPECT_FAILURE(outcome, 0, "2,000 stray exits");
+    cr_assert_eq(count_of(outcome.err, "\n"), 1);
 }
 
 Test(llvm_xray_faults, deep_threads_aggregate) {

@@ -28,8 +28,8 @@ Test(packed, every_output_equals_that_of_the_original_with_its_binary) {
         const char *original = text("fixtures/clang22/%s -m fixtures/clang22/calc", logs[i]);
         const char *packed = pack(original);
         for (size_t j = 0; j < TC_COUNT(commands); j++)
-            output_of("trieconv %s %s >a && trieconv %s %s | cmp - a", commands[j], original,
-                      commands[j], packed);
+            output_of("trieconv %s %s >a; test -s a; trieconv %s %s | cmp - a", commands[j],
+                      original, commands[j], packed);
     }
 }
 

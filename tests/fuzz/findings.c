@@ -67,15 +67,16 @@ Test(findings, yaml_tag_directives_are_refused_before_they_cost_much) {
 Test(findings, perfetto_output_is_the_same_for_any_number_of_jobs) {
     const char *half = repeated("+1@5 -1@5 ", 25000);
     const char *log = fdr(text("%s +1@5 -1@5 | +2@6 -2@7 %s", half, repeated("+1@9 -1@9 ", 24000)));
-    EXPECT_TEXT(output_of("trieconv convert -f perfetto -j1 %s | cksum", log),
-                output_of("trieconv convert -f perfetto -j2 %s | cksum", log));
+    output_of("trieconv convert -f perfetto -j1 %s >alone; test -s alone", log);
+    output_of("trieconv convert -f perfetto -j2 %s | cmp - alone", log);
 }
 
 Test(findings, a_part_may_start_with_a_wild_time) {
     const char *half = repeated("+1@1 -1@1 ", 24000);
     const char *log =
         fdr(text("%s +2@5 | -2@3458764513820630948 %s", half, repeated("+1@9 -1@9 ", 23900)));
-    EXPECT_TEXT(output_of("trieconv stack -j2 %s", log), output_of("trieconv stack -j1 %s", log));
+    EXPECT_TEXT(output_of("trieconv stack -f tree -j2 %s", log),
+                output_of("trieconv stack -f tree -j1 %s", log));
 }
 
 /* The first wild time shows as such by the second, which only the next part shows to be wild too.
@@ -83,7 +84,8 @@ Test(findings, a_part_may_start_with_a_wild_time) {
 Test(findings, a_part_may_end_in_two_wild_times) {
     const char *log = fdr(text("%s +2@3000000000000000000 -2@2000000000000000000 | %s",
                                repeated("+1@1 -1@1 ", 24000), repeated("+1@9 -1@9 ", 23900)));
-    EXPECT_TEXT(output_of("trieconv stack -j2 %s", log), output_of("trieconv stack -j1 %s", log));
+    EXPECT_TEXT(output_of("trieconv stack -f tree -j2 %s", log),
+                output_of("trieconv stack -f tree -j1 %s", log));
 }
 
 /* In one the size of the thread decided an inference; in the other damage follows a wild first
@@ -152,7 +154,7 @@ static void write_zero_packet(struct tc_output *log, enum tc_packet_type type, s
 
 static long peak_kilobytes(const char *log) {
     return strtol(output_of("ASAN_OPTIONS=quarantine_size_mb=0 /usr/bin/time -f %%M "
-                            "trieconv info --quiet %s 2>&1 >/dev/null",
+                            "trieconv info --quiet %s 2>&1 >info; test -s info",
                             log),
                   NULL, 10);
 }

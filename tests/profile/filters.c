@@ -71,6 +71,7 @@ static uint64_t sum_of(const char *arguments) {
 Test(filters, time_is_conserved) {
     const char *log = fdr(text("+7@0 %s", random_script(150000, false)));
     const uint64_t all = sum_of(log);
+    cr_assert_gt(all, 0);
     cr_assert_eq(sum_of(text("%s --hide '1|3'", log)), all);
     cr_assert_eq(sum_of(text("%s --max-depth 3", log)), all);
     cr_assert_eq(sum_of(text("%s -j4 --to 9ms", log)) +
@@ -87,6 +88,7 @@ Test(filters, a_budget_is_never_passed_and_is_half_used) {
         for (size_t budget = 5000; budget < 400000; budget *= 7) {
             const struct outcome fitted =
                 shell("trieconv convert -f %s --max-size %zu %s -o out", formats[i], budget, log);
+            EXPECT_FAILURE(fitted, 0, "--granularity");
             const size_t size = read_file("out").size;
             cr_assert(size <= budget && size >= budget / 2, "%zu of %zu", size, budget);
             const uint64_t chosen =

@@ -73,7 +73,7 @@ static void end(struct listing *self, yajl_val event) {
         return;
     struct call *call = &self->calls.items[self->open - 1];
     EXPECT_TEXT(string_at(event, "name"), call->name);
-    EXPECT_TEXT(string_at(event, "cat"), call->partial ? "partial" : "");
+    cr_assert_eq(strcmp(string_at(event, "cat"), call->partial ? "partial" : ""), 0);
     call->end_ns = self->now_ns;
     self->open = call->parent;
 }

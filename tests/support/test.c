@@ -189,7 +189,9 @@ size_t count_of(const char *haystack, const char *needle) {
     return count;
 }
 
-void expect_text_at(const char *actual, const char *expected, const char *file, int line) {
+void expect_text_at(const char *actual, const char *expected, bool may_be_empty, const char *file,
+                    int line) {
+    cr_assert(may_be_empty || expected[0] != '\0', "%s:%d: nothing to compare with", file, line);
     size_t same = 0;
     while (actual[same] != '\0' && actual[same] == expected[same])
         same++;

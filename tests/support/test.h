@@ -61,11 +61,14 @@ uint64_t random_below(uint64_t bound);
 
 size_t count_of(const char *haystack, const char *needle);
 
-void expect_text_at(const char *actual, const char *expected, const char *file, int line);
+void expect_text_at(const char *actual, const char *expected, bool may_be_empty, const char *file,
+                    int line);
 void expect_part_at(const char *actual, const char *part, const char *file, int line);
 void expect_failure_at(struct outcome outcome, int status, const char *part, const char *file,
                        int line);
-#define EXPECT_TEXT(actual, expected) expect_text_at((actual), (expected), __FILE__, __LINE__)
+/* Two runs that both write nothing would agree, so only a literal "" may be empty. */
+#define EXPECT_TEXT(actual, expected)                                                              \
+    expect_text_at((actual), (expected), #expected[0] == '"', __FILE__, __LINE__)
 #define EXPECT_PART(actual, part) expect_part_at((actual), (part), __FILE__, __LINE__)
 #define EXPECT_FAILURE(outcome, status, part)                                                      \
     expect_failure_at((outcome), (status), (part), __FILE__, __LINE__)

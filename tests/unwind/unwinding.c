@@ -127,9 +127,9 @@ Test(unwinding, both_sides_of_a_gap_are_mended) {
 
 Test(unwinding, the_number_of_jobs_makes_no_difference) {
     const char *log = basic(timed(text("+9 +1 %s -1 +5 +2 _ -5 -9", server(40000, "_"))));
-    const char *alone = output_of("trieconv convert --jobs 1 %s | cksum", log);
+    output_of("trieconv convert --jobs 1 %s >alone; test -s alone", log);
     for (int jobs = 2; jobs <= 5; jobs++)
-        EXPECT_TEXT(output_of("trieconv convert --jobs %d %s | cksum", jobs, log), alone);
+        output_of("trieconv convert --jobs %d %s | cmp - alone", jobs, log);
 }
 
 Test(unwinding, a_jump_straight_to_a_frame_that_returns_is_left_to_rule_3) {
