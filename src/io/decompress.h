@@ -20,7 +20,7 @@ enum tc_status tc_stream_read(struct tc_stream *stream, uint8_t *buffer, size_t 
                               size_t *size, struct tc_error *err);
 
 enum tc_compression tc_stream_compression(const struct tc_stream *stream);
-/* At the end: whether it came inside a compressed frame. */
+/* Once the stream has ended: whether it was cut short inside a compressed frame. */
 bool tc_stream_was_cut(const struct tc_stream *stream);
 
 #endif

@@ -18,8 +18,8 @@ struct tc_input {
 
 enum { TC_HEAD_BYTES = 4096 };
 
-/* Judges an input by its first bytes, all of them if under half TC_HEAD_BYTES, before any is
- * spooled. */
+/* Accepts or refuses an input by its first bytes, before any is spooled. If it gets fewer than half
+ * of TC_HEAD_BYTES, they are the whole input. */
 typedef enum tc_status tc_accept_fn(void *context, const uint8_t *head, size_t size,
                                     struct tc_error *err);
 

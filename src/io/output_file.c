@@ -97,8 +97,8 @@ enum tc_status tc_output_create_descriptor(int descriptor, const char *name, str
     return tc_output_create(&file_ops, file, BUFFER_BYTES, out, err);
 }
 
-/* Where the name's symbolic links lead, whether or not a file is there. NULL when memory runs out.
- * stat has shown that they end. */
+/* The path that the name's symbolic links lead to, whether or not a file is there; NULL when memory
+ * runs out. The caller's stat has ruled out a loop of links. */
 static const char *follow_links(struct file *file) {
     const char *path = file->name;
     char link[PATH_MAX];

@@ -35,7 +35,7 @@ static inline enum tc_status tc_window_want(struct tc_window *window, size_t wan
     return tc_window_available(window) >= wanted ? TC_OK : tc_window_slide(window, wanted, err);
 }
 
-/* Of `next` in the input. */
+/* The offset of `next` in the input. */
 static inline uint64_t tc_window_offset(const struct tc_window *window) {
     return window->end_offset - tc_window_available(window);
 }

@@ -12,8 +12,8 @@
     TC_FAIL((yaml)->err, TC_MALFORMED, "line %zu: " format, (yaml)->event.start_mark.line + 1,     \
             __VA_ARGS__)
 
-/* libyaml takes quadratic time over many of them, before it yields an event, and over a long one
- * that is used often. */
+/* libyaml takes quadratic time over many %TAG directives, before it yields any event, and over one
+ * long directive that is used often. */
 static enum tc_status refuse_tag_directives(const struct tc_yaml *self) {
     enum { BUILT_IN_DIRECTIVES = 2 }; /* ! and !! */
     const yaml_parser_t *parser = &self->parser;
@@ -112,7 +112,7 @@ enum tc_status tc_yaml_list(struct tc_yaml *yaml, tc_yaml_value_fn *read, void *
     }
 }
 
-/* The position of the NULL if there is no such word. */
+/* The word's index in `words`, or that of the final NULL if it is not there. */
 static size_t find_word(const char *const *words, const char *word) {
     size_t i = 0;
     while (words[i] != NULL && (word == NULL || strcasecmp(words[i], word) != 0))

@@ -33,7 +33,7 @@ struct demangling {
     jmp_buf too_long;
 };
 
-/* The callback has no way to say stop. */
+/* libiberty's output callback. It cannot return an error, so it jumps out to stop. */
 static void put(const char *bytes, size_t size, void *context) {
     struct demangling *self = context;
     if (tc_output_buffered(self->name) - self->start + size > TC_MAX_NAME_BYTES ||
@@ -56,7 +56,7 @@ static void try_demanglers(void *context) {
                       try_demangler(self, cplus_demangle_v3_callback, DMGL_NO_RECURSE_LIMIT);
 }
 
-/* Counts in C++ without parsing, so perhaps too many. */
+/* Counts of constructs in a C++ symbol. They are found without parsing, so may be too high. */
 struct census {
     size_t templates;  /* I */
     size_t references; /* to an earlier type or a template parameter: S_, S1A_, T_, T0_ */

@@ -10,7 +10,7 @@ static enum tc_status fail_to_read(struct tc_error *err) {
 enum tc_status tc_elf_file_begin(struct tc_elf_file *file, GElf_Ehdr *header,
                                  struct tc_error *err) {
     elf_version(EV_CURRENT);
-    /* Not mapped: names are lent for the whole run, and would fault if the file were rewritten. */
+    /* No mmap: names point into the file's data all run long, and a rewrite would fault them. */
     file->elf = elf_begin(file->input.descriptor, ELF_C_READ, NULL);
     if (file->elf == NULL || gelf_getehdr(file->elf, header) == NULL)
         return fail_to_read(err);

@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <setjmp.h>
 
-/* Some code of a compilation unit. Clang writes no .debug_aranges, which libdw would look in. */
+/* An address range of a compilation unit. libdw would use .debug_aranges, which clang omits. */
 struct range {
     uint64_t start, end;
     Dwarf_Die unit;
@@ -17,7 +17,7 @@ struct tc_lines {
 };
 
 /* When memory runs out, libdw either acts as if there were no debug information, which errno gives
- * away, or calls a handler that has no context and must not return. Its own exits. */
+ * away, or calls a handler that must not return. The default one exits; ours jumps here. */
 static _Thread_local jmp_buf out_of_memory;
 
 __attribute__((noreturn)) static void leave_libdw(void) {

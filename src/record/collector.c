@@ -38,7 +38,7 @@ void tc_collector_destroy(struct tc_collector *collector) {
     free(collector);
 }
 
-/* -1 unless it is the very file that the key is of. */
+/* Opens the path. Returns -1 unless it is still the file that `key` identifies. */
 static int open_checked(const char *path, uint64_t key) {
     struct stat file;
     if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
@@ -50,8 +50,8 @@ static int open_checked(const char *path, uint64_t key) {
     return -1;
 }
 
-/* The asker's descriptor reaches a file with no path of ours; the path, one in a process that we
- * may not look into. */
+/* Reads a file that a recorded process asks about. Its descriptor reaches a file that has no path
+ * here; the path is for a process whose descriptors we may not open. */
 static enum tc_status answer(struct tc_collector *self, const struct tc_question *question,
                              struct tc_error *err) {
     const uint64_t key = question->key;
@@ -113,7 +113,7 @@ static enum tc_status take_all(struct tc_collector *self, enum tc_round_extent e
     return TC_OK;
 }
 
-/* Makes the file good as it is, should it end here, and frees what ended threads held. */
+/* Leaves the log readable, should the recording end here, and frees what ended threads held. */
 static enum tc_status sweep(struct tc_collector *self, struct tc_error *err) {
     struct tc_shared *shared = self->segments.shared;
     const uint64_t blocks = tc_packer_block_count(self->crew.packer);
@@ -140,7 +140,7 @@ static bool is_sweep_due(const struct tc_collector *self) {
            (shared->threads == TC_MAX_THREADS && shared->omissions[TC_OMITTED_THREAD].count == 0);
 }
 
-/* Often, since a call that never returns ends when its thread was last seen. */
+/* Runs often, since a call that never returns ends when its thread was last seen alive. */
 static void check_lives(struct tc_collector *self) {
     const uint64_t now = tc_now_ns(CLOCK_MONOTONIC);
     if (now < self->next_check_ns)

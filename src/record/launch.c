@@ -53,7 +53,7 @@ static void note_signal(int number, siginfo_t *info, void *context) {
                          (number == SIGHUP && (program == 0 || info->si_code == SI_KERNEL)));
 }
 
-/* What was sent to the whole group the program has got itself, unless it has left the group. */
+/* A signal to the whole group has reached the program already, unless it has left the group. */
 static void forward_signals(const struct tc_launch *launch) {
     const unsigned forwarded = atomic_exchange(&from_others, 0);
     const unsigned all = forwarded | atomic_exchange(&from_program, 0);

@@ -51,7 +51,7 @@ static bool send_request(const struct tc_witness *witness, struct request reques
 }
 
 static _Noreturn void watch(int socket) {
-    /* Under our name, it would get what pkill means for us alone. */
+    /* A name of its own, or it would also get the signals that pkill sends to trieconv. */
     prctl(PR_SET_NAME, "signal-witness");
     memset(program_invocation_name, ' ', strlen(program_invocation_name));
     dup2(socket, STDIN_FILENO);

@@ -63,8 +63,8 @@ enum tc_status tc_histogram_add(struct tc_histogram *histogram, uint64_t ns, uin
     return add(histogram, ns, count, err);
 }
 
-/* Writes every slot, and moves on past the used ones: that spares a branch that cannot be foreseen.
- */
+/* Copies the used bins. An empty one is copied too and then overwritten, which avoids a branch that
+ * would often be mispredicted. */
 static size_t copy_used(const struct tc_histogram *histogram, struct tc_bin *to) {
     size_t used = 0;
     for (const struct tc_bin *bin = histogram->bins; used < histogram->used; bin++) {
@@ -92,8 +92,8 @@ size_t tc_histogram_sort(struct tc_histogram *histogram) {
     return used;
 }
 
-/* With no sorting: counts the calls in each 64th of the range, and goes on with the one that holds
- * the index. */
+/* Finds a percentile without sorting: counts the calls in each 64th of the range of durations, then
+ * repeats within the 64th that holds the wanted rank. */
 static uint64_t duration_at(const struct tc_bins *bins, const struct tc_percentiles *range,
                             uint64_t calls, uint64_t percent) {
     uint64_t index = (uint64_t)((tc_uint128)calls * percent / 100);
@@ -151,7 +151,7 @@ static enum tc_status merge_payloads(void *into, const void *from, struct tc_err
                                       other->mask, other->used};
         return TC_OK;
     }
-    /* At once, or the bins would come in an order that piles them up. */
+    /* Grow first: bins arrive in hash order, and would cluster in a table that is too small. */
     TC_TRY(make_room(self, other->used, err));
     for (size_t i = 0; i < bin_count(other); i++)
         if (other->bins[i].count != 0)

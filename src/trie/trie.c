@@ -31,7 +31,7 @@ static enum tc_status grow_slots(struct tc_trie *trie, struct tc_error *err) {
     return TC_OK;
 }
 
-/* Also makes sure that there is a slot for it. */
+/* Also grows the hash table, so that the node can be put in it. */
 static enum tc_status new_node(struct tc_trie *trie, struct tc_node **node, struct tc_error *err) {
     if (trie->node_count == TC_MAX_NODES)
         return TC_FAIL(err, TC_LIMIT, "more than %d distinct call stacks", TC_MAX_NODES);
@@ -69,8 +69,8 @@ enum tc_status tc_trie_create(const struct tc_payload_ops *payload, struct tc_tr
         tc_trie_destroy(self);
         return status;
     }
-    /* For any hash there is a function whose recursion would keep it, and so fill one slot. That
-     * for an address is not one that a log can aim at. */
+    /* Some function id maps the root's hash to itself, so a recursion of it would put every node in
+     * one slot. Seeding the hash from an address keeps a crafted log from knowing that id. */
     self->root->hash = (uint32_t)(tc_scatter((uintptr_t)self) >> 32);
     *trie = self;
     return TC_OK;
@@ -112,7 +112,7 @@ enum tc_status tc_trie_child(struct tc_trie *trie, struct tc_node *parent, uint3
 enum tc_status tc_trie_reroot(struct tc_trie *trie, uint32_t function, struct tc_error *err) {
     struct tc_node *root;
     TC_TRY(new_node(trie, &root, err));
-    /* The hash that leads to the old root's, so that its callees keep theirs. */
+    /* Inverts tc_path_hash, so that the old root and all under it keep their hashes. */
     const uint32_t hash = trie->root->hash;
     root->hash = (hash << 16 | hash >> 16) * TC_PATH_FACTOR_INVERSE - function;
     attach(trie, trie->root, root, function);
@@ -141,7 +141,7 @@ static int compare_functions(const void *a, const void *b) {
                       (*(struct tc_node *const *)b)->function);
 }
 
-/* `children` has room for them. */
+/* Renumbers and sorts the parent's children. `children` is scratch with room for them all. */
 static void order_children(struct tc_node *parent, const uint32_t *renumbered,
                            struct tc_node **children) {
     size_t count = 0;

@@ -56,13 +56,13 @@ TC_INLINE void tc_node_tally(struct tc_node *node, uint64_t duration_ns) {
 /* Makes the root a node of `function`, under a new root. Depths are stale from then on. */
 enum tc_status tc_trie_reroot(struct tc_trie *trie, uint32_t function, struct tc_error *err);
 
-/* Says where a merge puts `from`, whose caller went to `parent`: in a child of `parent`; in
- * `parent` itself, so that only its callees are merged; or, if it sets NULL, nowhere, nor they. */
+/* Sets `*place` to the node that `from` merges into, given that its caller went to `parent`: a
+ * child of `parent`; `parent` itself, to merge only its callees; or NULL, to drop the subtree. */
 typedef enum tc_status tc_place_fn(void *context, struct tc_trie *into, struct tc_node *parent,
                                    const struct tc_node *from, struct tc_node **place,
                                    struct tc_error *err);
 
-/* Under the same function. */
+/* The plain merge: places `from` in the child of `parent` that has the same function. */
 tc_place_fn tc_place_alike;
 
 /* The roots of `from` become callees of `under`. Payloads of another kind are left behind. */

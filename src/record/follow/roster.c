@@ -90,7 +90,7 @@ enum tc_status tc_roster_add_new(struct tc_roster *roster, struct tc_segments *s
     return TC_OK;
 }
 
-/* Of a thread in another pid namespace, we cannot ask. It stays until the recording ends. */
+/* A thread in another pid namespace cannot be checked, so it counts as alive until the end. */
 void tc_roster_check_lives(struct tc_roster *roster) {
     for (size_t i = 0; i < roster->threads.count; i++) {
         struct tc_recorded_thread *thread = roster->threads.items[i];

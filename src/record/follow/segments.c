@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <sys/shm.h>
 
-/* The segment can still be attached, and goes with its last user. Our own forks are none. */
+/* The segment stays attachable until its last user detaches. Our forks do not inherit it. */
 static enum tc_status create(size_t size, int *id, void **address, struct tc_error *err) {
     *id = shmget(IPC_PRIVATE, size, IPC_CREAT | SHM_NORESERVE | 0600);
     if (*id < 0)

@@ -14,7 +14,7 @@
 
 typedef void *routine_fn(void *);
 
-/* Takes a new thread's routine to it. The program's malloc would see us, and might be recorded. */
+/* Carries the start routine to a new thread. Not from malloc, which might itself be recorded. */
 static struct errand {
     routine_fn *_Atomic routine; /* NULL if the errand is free */
     void *argument;

@@ -132,8 +132,8 @@ static void describe_thread(struct tc_thread_header *thread) {
     tc_copy_string(thread->process_name, sizeof thread->process_name, process_name);
 }
 
-/* At the limit, some of the threads may have ended since the collector last looked. That is
- * waited for until it has once been in vain. */
+/* At the limit of threads, waits for the collector to notice any that have ended. Once such a wait
+ * has freed nothing, no thread waits again. */
 static enum progress open_stream(struct tc_shared *shared, uint32_t first_sweep) {
     if (!tc_session_attach_pages()) {
         tc_omit(shared, TC_OMITTED_PROCESS, 1, tc_session.program);
