@@ -126,3 +126,17 @@ Test(command, several_results_are_written_all_or_none) {
         "mkfifo slow; trieconv convert slow -o dir/a -o dir/b & exec 3>slow; kill $!; ! wait $!");
     EXPECT_TEXT(output_of("ls -A dir; cat dir/a"), "a\nold\n");
 }
+
+Test(command, the_umask_does_not_narrow_a_replaced_file) {
+    EXPECT_TEXT(
+        output_of("touch out; chmod 664 out; umask 077; trieconv stack %s -o out; stat -c %%a out",
+                  basic("+1@0 -1@4")),
+        "664\n");
+}
+
+Test(command, a_link_leads_from_its_own_directory) {
+    EXPECT_TEXT(
+        output_of("mkdir dir; ln -s real dir/link; trieconv stack %s -o dir/link; cat dir/real",
+                  basic("+1@0 -1@4")),
+        "thread_1;#1 4\n");
+}

@@ -163,3 +163,21 @@ Test(json, details_survive_packing_with_a_filter_or_other_files) {
             log, log),
         "f 6000\nf: a.h 2000\nf: b.h 4000\n");
 }
+
+Test(json, a_negative_duration_is_damage) {
+    const char *log = trace(X("bad", 1, -1) X("good", 0, 5), 0);
+    EXPECT_TEXT(folded_counts(log), "good 1\n");
+    EXPECT_PART(convert_log(log, "folded").err, "1 damaged record");
+}
+
+Test(json, a_total_starts_at_zero) {
+    EXPECT_TEXT(folded(file_of(
+                    "[{'ph':'X','name':'Total a','ts':1,'dur':2,'args':{'count':1,'avg ms':0}}]")),
+                "Total a 2000\n");
+}
+
+Test(json, begins_and_ends_are_put_in_order_of_time) {
+    EXPECT_TEXT(
+        calls_of(trace(MARK("B", "b", 1) MARK("E", "b", 2) MARK("B", "a", 0) MARK("E", "a", 5), 0)),
+        "a 0..5000\na;b 1000..2000\n");
+}

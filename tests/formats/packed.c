@@ -70,6 +70,21 @@ Test(packed, a_newer_version_is_refused) {
                    "version 3, and this trieconv reads only up to 2");
 }
 
+Test(packed, there_is_no_version_0) {
+    const struct bytes log = read_file("fixtures/packed/version1.packed");
+    log.data[8] = 0;
+    EXPECT_FAILURE(convert_log(write_file(log.data, log.size), "info"), TC_MALFORMED, "version 0");
+}
+
+Test(packed, an_outline_must_start_within_its_packet) {
+    for (uint32_t offset = 10; offset <= 11; offset++) {
+        struct tc_packet_header header = {.size = 10, .outline_offset = offset};
+        uint8_t bytes[TC_PACKET_HEADER_BYTES];
+        tc_packet_header_store(&header, bytes);
+        cr_assert_eq(tc_packet_header_load(bytes, &header), offset == 10);
+    }
+}
+
 Test(packed, skipping_blocks_changes_nothing) {
     const char *log = long_log();
     const char *packed = pack(log);

@@ -126,3 +126,11 @@ Test(text_inputs, a_profiles_totals_are_raised_to_its_callees) {
     for (size_t size = 33; size < sizeof words; size++)
         EXPECT_FAILURE(convert_log(write_file(words, size), "folded"), TC_OK, "cut short");
 }
+
+Test(text_inputs, a_folded_name_may_extend_the_one_above_it) {
+    EXPECT_TEXT(folded(file_of("a;b 1\na;bc;d 2\n")), "a;b 1\na;bc;d 2\n");
+}
+
+Test(text_inputs, a_single_folded_name_may_end_in_a_number) {
+    EXPECT_TEXT(folded(file_of("step 1 5\n")), "step_1 5\n");
+}

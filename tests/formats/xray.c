@@ -112,3 +112,16 @@ Test(formats, what_is_no_log_is_named) {
     EXPECT_FAILURE(convert_log(encode((struct encoding){.version = 4}, ""), "info"), TC_MALFORMED,
                    "unknown version 4");
 }
+
+Test(formats, a_version_1_fdr_log_needs_its_buffer_size) {
+    const struct bytes log =
+        read_file(encode((struct encoding){true, 1, false, GIGAHERTZ, 0}, "+1@0 -1@5"));
+    memset(log.data + 16, 0, 8);
+    EXPECT_FAILURE(convert_log(write_file(log.data, log.size), "info"), TC_MALFORMED,
+                   "needs its buffer size");
+}
+
+Test(formats, junk_too_short_for_an_fdr_buffer_is_no_gap) {
+    output_of("{ cat %s; printf junkjunk; tail -c +33 %s; } >log", fdr("+1@0"), fdr("-1@90000"));
+    EXPECT_TEXT(calls_of("log"), "#1 0..90000\n");
+}

@@ -101,3 +101,18 @@ Test(account, functions_have_their_place_in_the_source) {
                   "select(.name == \"calc::quit()\") | .line"),
             output_of("grep -n 'void quit' fixtures/calc.cpp | cut -d: -f1"));
 }
+
+Test(account, a_partial_call_is_counted_but_never_ranked) {
+    const char *log = basic("+2@0 -2@1 +1@10 +1@11 -1@13 +1@14 -1@16 +3@20");
+    EXPECT_TEXT(query(text("--recursive-calls-only %s", log), "[.id, .count, .partial]"),
+                "[1,3,1]\n");
+    EXPECT_TEXT(query(text("-s max -r asc %s", log), ".id"), "2\n1\n3\n");
+    EXPECT_TEXT(query(text("--slowest 3 -s id -p 1 %s", log), "[.slowest[].start_ns]"),
+                "[11,14]\n");
+}
+
+Test(account, csv_rows_per_thread_end_with_pid_and_tid) {
+    EXPECT_TEXT(output_of("trieconv account -f csv --per-thread %s | cut -d, -f14-",
+                          basic("3/5: +1@0 -1@1")),
+                "pid,tid\n3,5\n");
+}

@@ -52,3 +52,22 @@ Test(diff, ticks_do_not_compare_with_nanoseconds) {
     EXPECT_FAILURE(shell("trieconv diff fixtures/clang22/serve.profile fixtures/clang22/serve.fdr"),
                    1, "--frequency");
 }
+
+Test(diff, the_verdict_counts_growth_at_the_limit_and_names_the_greatest) {
+    output_of("printf 'f 10\\ng 10\\nh 10\\n' >a; printf 'f 20\\ng 50\\nh 30\\n' >b");
+    EXPECT_FAILURE(shell("trieconv diff a b --threshold 1 --ignore-below 10ns"), 1,
+                   "3 functions grew by more than 1%; most, from 10 ns to 50 ns: g");
+}
+
+Test(diff, growth_from_nothing_has_no_percentage) {
+    const char *sides = text("%s %s", basic("+1@0 -1@0"), basic("+1@0 -1@5"));
+    EXPECT_PART(output_of("trieconv diff %s", sides), "\n     -     0 ns     5 ns");
+    EXPECT_PART(output_of("trieconv graph-diff -e sum %s", sides), "#1\" label=\"\"");
+}
+
+Test(diff, a_graph_shows_what_is_gone_in_red_and_what_is_new_in_green) {
+    write_sides();
+    const char *graph = output_of("trieconv graph-diff a b");
+    EXPECT_PART(graph, "[label=\"old\" color=\"#FF0000\"]");
+    EXPECT_PART(graph, "[label=\"new\" color=\"#00FF00\"]");
+}

@@ -1,4 +1,5 @@
 /* Folded stacks, the tree, and names that try to be more than text. */
+#include "io/text.h"
 #include "support/encode.h"
 
 SUITE(text);
@@ -50,4 +51,18 @@ Test(text, the_tree_fits_the_terminal) {
         output_of("script -qec 'stty cols 60; trieconv stack -f tree -m fixtures/clang22/calc "
                   "fixtures/clang22/serve.fdr' /dev/null | tr -d '\\r' | wc -L"),
         "60\n");
+}
+
+Test(text, a_name_cannot_reorder_its_line) {
+    EXPECT_TEXT(label("chrome", text("a\xe2\x81%cz", 0xa6)), "a\\u2066z");
+}
+
+Test(text, a_wide_character_takes_two_columns) {
+    cr_assert_eq(tc_text_bytes_that_fit("日本語", strlen("日本語"), 5), strlen("日本"));
+}
+
+Test(text, the_tree_follows_the_weight) {
+    const char *log = basic("+1@0 -1@9 +2@9 -2@10 +2@10 -2@11");
+    EXPECT_TEXT(output_of("trieconv stack -f tree --weight count %s | grep -o '#.'", log),
+                "#2\n#1\n");
 }
