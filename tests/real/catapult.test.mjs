@@ -100,5 +100,6 @@ test('a total is the time in the outermost calls of its function', () => {
       expected.set(name, (expected.get(name) ?? 0) + ns);
   }
   const seen = seenCalls(`${serve} --format totals`).map(c => /^\d+ 0 Total (.*) 0 (\d+)$/.exec(c));
+  assert.ok(expected.has('main'));
   assert.deepEqual(new Map(seen.map(([, name, ns]) => [name, Number(ns)])), expected);
 });

@@ -117,6 +117,12 @@ test('Perfetto gets arguments, instants, names, and totals in order', () => {
   assert.equal([...tracks.values()].find(track => track.ordering).ordering[0], 3);
 });
 
+test('Perfetto marks partial calls', () => {
+  const {events} = importTrace(decode(calc('exit.basic')));
+  assert.deepEqual(events.filter(step => step.event.category?.[0] === 'partial').map(step => step.name),
+                   ['main', 'calc::quit()']);
+});
+
 const pprof = (options, view) => sh(`trieconv convert -f pprof ${options} -o out.pb.gz
                                      go tool pprof ${view} out.pb.gz 2>&1`);
 
@@ -128,6 +134,11 @@ test('pprof adds up to the same totals and counts', () => {
                    account.map(f => `${f.name} ${f.self_ns} ${f.total_ns}`).sort());
   assert.deepEqual(top('-sample_index=calls').map(row => `${row[3]} ${row[1]}`).sort(),
                    account.map(f => `${f.name} ${f.count}`).sort());
+});
+
+test('pprof opens on the chosen weight', () => {
+  assert.match(pprof(calc('serve.fdr'), '-top'), /^Type: time$/m);
+  assert.match(pprof(`${calc('serve.fdr')} --weight count`, '-top'), /^Type: calls$/m);
 });
 
 test('pprof shows threads, lines and any name', () => {

@@ -9,6 +9,7 @@ for (const clang of [14, 22]) {
   test(`clang ${clang}: the stacks are those of XRay's own log, with the binary gone`, () => {
     sh(`clang++-${clang} ${XRAY} -O1 -g -pthread ${root}/fixtures/calc.cpp -o calc`);
     const expected = sh(`trieconv stack --merge-threads --names short --aggregation-type count ${trace('calc')} -m calc`);
+    assert.match(expected, /^main 1$/m);
     run('./calc');
     sh('rm calc');
     assert.deepEqual(counts(), Object.fromEntries(parseFolded(expected)));

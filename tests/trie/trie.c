@@ -57,6 +57,13 @@ Test(trie, a_merge_adds_tallies_and_payloads_and_shares_nothing) {
     tc_trie_destroy(into);
 }
 
+Test(trie, self_time_is_never_negative) {
+    struct tc_trie *trie = new_trie(NULL);
+    add(trie, "ab", 7);
+    cr_assert_eq(tc_node_self_ns(add(trie, "a", 5)), 0);
+    tc_trie_destroy(trie);
+}
+
 Test(trie, a_merge_refuses_another_payload_and_an_overflow) {
     struct tc_trie *plain = new_trie(NULL);
     struct tc_trie *other = new_trie(NULL);
