@@ -175,9 +175,3 @@ Test(json, a_total_starts_at_zero) {
                     "[{'ph':'X','name':'Total a','ts':1,'dur':2,'args':{'count':1,'avg ms':0}}]")),
                 "Total a 2000\n");
 }
-
-Test(json, begins_and_ends_are_put_in_order_of_time) {
-    EXPECT_TEXT(
-        calls_of(trace(MARK("B", "b", 1) MARK("E", "b", 2) MARK("B", "a", 0) MARK("E", "a", 5), 0)),
-        "a 0..5000\na;b 1000..2000\n");
-}

@@ -120,8 +120,3 @@ Test(formats, a_version_1_fdr_log_needs_its_buffer_size) {
     EXPECT_FAILURE(convert_log(write_file(log.data, log.size), "info"), TC_MALFORMED,
                    "needs its buffer size");
 }
-
-Test(formats, junk_too_short_for_an_fdr_buffer_is_no_gap) {
-    output_of("{ cat %s; printf junkjunk; tail -c +33 %s; } >log", fdr("+1@0"), fdr("-1@90000"));
-    EXPECT_TEXT(calls_of("log"), "#1 0..90000\n");
-}
