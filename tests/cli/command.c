@@ -128,10 +128,8 @@ Test(command, several_results_are_written_all_or_none) {
 }
 
 Test(command, the_umask_does_not_narrow_a_replaced_file) {
-    EXPECT_TEXT(
-        output_of("touch out; chmod 664 out; umask 077; trieconv stack %s -o out; stat -c %%a out",
-                  basic("+1@0 -1@4")),
-        "664\n");
+    output_of("touch out; chmod 664 out; umask 077; trieconv stack %s -o out", basic("+1@0 -1@4"));
+    EXPECT_TEXT(output_of("stat -c %%a out; cat out"), "664\nthread_1;#1 4\n");
 }
 
 Test(command, a_link_leads_from_its_own_directory) {
