@@ -3,7 +3,7 @@
 # usage: install-deps.sh [GOAL...]
 set -eu
 
-packages="gcc libc6-dev make pkg-config libdw-dev libelf-dev libiberty-dev libxxhash-dev libyajl-dev libyaml-dev libzstd-dev uthash-dev zlib1g-dev"
+packages="gcc libc6-dev make pkg-config libcapstone-dev libdw-dev libelf-dev libiberty-dev libxxhash-dev libyajl-dev libyaml-dev libzstd-dev uthash-dev zlib1g-dev"
 flamegraph="libdevel-nytprof-perl"
 unit="libcriterion-dev bsdutils jq time zstd"
 xray="clang-22 libclang-rt-22-dev llvm-22 g++"
