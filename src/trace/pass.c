@@ -34,6 +34,7 @@ struct pass {
     atomic_size_t workers_started;
     _Atomic uint32_t tries_started;
     struct tc_progress progress;
+    struct tc_call_facts facts;
 };
 
 struct worker {
@@ -170,10 +171,17 @@ static enum tc_status join_shards(struct worker *worker, struct task *first, str
     return TC_OK;
 }
 
-static enum tc_status infer_exits(struct tc_shard *shards, struct tc_error *err) {
+static struct tc_call_facts *facts_for(struct pass *pass, const struct tc_log *log) {
+    return log->naming != TC_NAMED_BY_STORE && tc_call_facts_exist(&pass->facts) ? &pass->facts
+                                                                                 : NULL;
+}
+
+static enum tc_status infer_exits(struct pass *pass, struct tc_shard *shards,
+                                  struct tc_error *err) {
     struct tc_resolved_track *resolved = shards->resolved;
     struct tc_range ranges[TC_MAX_PASS_WORKERS];
-    struct tc_divided_thread thread = {resolved->track->log, resolved->track->events, ranges, 0};
+    struct tc_divided_thread thread = {resolved->track->log, resolved->track->events, ranges, 0,
+                                       facts_for(pass, resolved->track->log)};
     do
         ranges[thread.range_count] = shards[thread.range_count].range;
     while (!shards[thread.range_count++].is_last);
@@ -196,7 +204,7 @@ static enum tc_status resolve_track(struct worker *worker, struct task *first,
     first->is_suspect = is_suspect;
     if (is_suspect) {
         release(first);
-        return infer_exits(first->shard, err);
+        return infer_exits(worker->pass, first->shard, err);
     }
     TC_TRY(yield_trie(worker, replay, true, err));
     resolved->start_ns =
@@ -291,8 +299,10 @@ enum tc_status tc_query_aggregate(struct tc_query *query, const struct tc_aggreg
     struct pass pass = {trace, aggregator, calloc(shards.list.count + 1, sizeof(struct task *)),
                         .is_first_round = true,
                         .progress = {.work = &trace->work, .stage = "replaying"}};
+    tc_call_facts_init(&pass.facts, &trace->symbols);
     if (status == TC_OK)
         status = pass.queue == NULL ? TC_FAIL_NOMEM(err) : run_pass(&pass, &shards, workers, err);
+    tc_call_facts_deinit(&pass.facts);
     free(pass.queue);
     free(shards.list.items);
     TC_TRY(status);

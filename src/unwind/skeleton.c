@@ -12,10 +12,7 @@ enum {
     SHED_BYTES = SHED_FRAMES * sizeof(struct tc_frame),
     READ_ITEMS = 1024,
     MEASURED_ITEMS = 256,
-    SHORT_THREAD_EVENTS = 512,
-    USUAL_EVENT_BYTES = 32, /* at most */
-    LEAST_MODEL_BITS = 17,
-    MOST_MODEL_BITS = 22,
+    OPEN_COUNTS = 1 << 12,
 };
 
 struct drawing {
@@ -26,7 +23,9 @@ struct drawing {
     TC_VECTOR(struct tc_item) held;
     uint64_t shed_items; /* how many, which is the number of the first held item */
     uint64_t now;
-
+    /* Open frames, by their function's low bits; a frame's `mark` is the count before its entry. */
+    uint32_t open_counts[OPEN_COUNTS];
+    uint32_t doubts_recursion; /* 0 or all ones */
     bool just_entered, starts_mid_stack, has_stray;
     struct tc_cursor cursor;
     struct tc_batch batch;
@@ -34,14 +33,14 @@ struct drawing {
 
 TC_INLINE struct tc_item make_item(const struct tc_event *event, uint64_t number, uint64_t before,
                                    enum tc_item_kind kind) {
-    const uint64_t pause = tc_min(tc_max(event->ticks, before) - before, UINT16_MAX);
-    return (struct tc_item){number, event->function, (uint16_t)pause, (uint8_t)kind, 0};
+    const uint64_t pause = tc_min(tc_max(event->ticks, before) - before, UINT32_MAX);
+    return (struct tc_item){number, event->function, (uint32_t)pause, kind, 1};
 }
 
 /* Takes entries, and exits of calls with no doubt inside. Returns the first other event. */
 __attribute__((noinline)) static const struct tc_event *
 take_fast(struct drawing *self, const struct tc_event *event, const struct tc_event *end) {
-    const struct tc_call_model model = self->skeleton->model;
+    struct tc_call_model *const model = self->skeleton->model;
     const struct tc_frame *floor =
         self->stack.frames.items + tc_max(self->first_clean, self->stack.counted);
     struct tc_frame *top = tc_stack_top(&self->stack);
@@ -56,21 +55,28 @@ take_fast(struct drawing *self, const struct tc_event *event, const struct tc_ev
             top++;
             top->function = event->function;
             top->item = shed + (uint64_t)(next - held);
-            *next++ = make_item(event, number, now, TC_ITEM_SKIPPED);
+            top->mark = self->open_counts[event->function % OPEN_COUNTS]++ & self->doubts_recursion;
+            *next++ = make_item(event, number, now, TC_ITEM_ENTERS);
             continue;
         }
         if (TC_UNLIKELY(!tc_event_is_exit(event) || top < floor ||
                         top->function != event->function))
             break;
-        struct tc_item *call = held + (top--->item - shed);
+        struct tc_item *call = held + (top->item - shed);
         uint32_t previous = 0;
-        for (const struct tc_item *callee = call + 1; callee < next; previous = callee++->function)
+        for (const struct tc_item *callee = call + 1; callee < next; callee += callee->span) {
             tc_model_learn(model, event->function, previous, callee->function);
+            previous = callee->function;
+        }
         tc_model_learn(model, event->function, 0, TC_RETURNS);
-        uint32_t *last = tc_last_callee(model, event->function);
-        *last = previous != 0 ? previous : *last;
-        call->kind = TC_ITEM_WHOLE;
-        next = call + 1;
+        self->open_counts[event->function % OPEN_COUNTS]--;
+        if (top--->mark == 0) {
+            call->kind = TC_ITEM_WHOLE;
+            next = call + 1;
+        } else {
+            *next++ = make_item(event, number, now, TC_ITEM_EXITS);
+            call->span = (uint32_t)(next - call);
+        }
     }
     self->stack.frames.count = (size_t)(top - self->stack.frames.items) + 1;
     self->held.count = (size_t)(next - held);
@@ -83,6 +89,7 @@ take_fast(struct drawing *self, const struct tc_event *event, const struct tc_ev
 
 static enum tc_status pop_frame(struct drawing *self, struct tc_error *err) {
     struct tc_stack *stack = &self->stack;
+    self->open_counts[tc_stack_top(stack)->function % OPEN_COUNTS]--;
     tc_stack_pop(stack);
     if (stack->frames.count > 1 || self->shed_frames.size == 0)
         return TC_OK;
@@ -99,12 +106,15 @@ static enum tc_status close_call(struct drawing *self, struct tc_item exit, stru
     while (tc_stack_top(&self->stack)->function != exit.function)
         TC_TRY(pop_frame(self, err));
     const uint64_t entry = tc_stack_top(&self->stack)->item;
-    const uint8_t kind = TC_ITEM_OPENS;
-    if (entry >= self->shed_items)
+    const uint32_t kind = TC_ITEM_OPENS;
+    if (tc_stack_top(&self->stack)->mark != 0)
+        exit.kind = TC_ITEM_EXITS;
+    else if (entry >= self->shed_items)
         self->held.items[entry - self->shed_items].kind = kind;
     else
         TC_TRY(tc_spill_write(&self->skeleton->items,
-                              entry * sizeof exit + offsetof(struct tc_item, kind), &kind, 1, err));
+                              entry * sizeof exit + offsetof(struct tc_item, kind), &kind,
+                              sizeof kind, err));
     self->held.items[self->held.count++] = exit;
     return pop_frame(self, err);
 }
@@ -157,7 +167,7 @@ static enum tc_status break_off(struct drawing *self, struct tc_error *err) {
     TC_TRY(tc_stack_has_repeat(&self->stack, &has_repeat, err));
     self->skeleton->has_doubt |= has_repeat || (self->has_stray && self->stack.frames.count > 1);
     TC_TRY(TC_PUSH(&self->held, ((struct tc_item){.kind = TC_ITEM_BREAK}), err));
-    self->skeleton->stretch_count++;
+    memset(self->open_counts, 0, sizeof self->open_counts);
     self->shed_frames.size = 0;
     self->starts_mid_stack = self->has_stray = false;
     TC_TRY(tc_stack_reset(&self->stack, NULL, err));
@@ -226,14 +236,12 @@ static enum tc_status draw(struct drawing *self, const struct tc_divided_thread 
     return measure_pauses(self->skeleton, &thread->log->clock, err);
 }
 
-static enum tc_status draw_with(unsigned model_bits, struct tc_skeleton *skeleton,
+enum tc_status tc_skeleton_draw(struct tc_skeleton *skeleton,
                                 const struct tc_divided_thread *thread, struct tc_error *err) {
-    *skeleton = (struct tc_skeleton){.model.bits = model_bits};
-    skeleton->model.words = calloc(1, tc_model_bytes(skeleton->model));
-    skeleton->model.last_callees = calloc(TC_LAST_CALLEES, sizeof(uint32_t));
-    if (skeleton->model.words == NULL || skeleton->model.last_callees == NULL)
+    *skeleton = (struct tc_skeleton){.model = calloc(1, sizeof *skeleton->model)};
+    if (skeleton->model == NULL)
         return TC_FAIL_NOMEM(err);
-    struct drawing self = {.skeleton = skeleton};
+    struct drawing self = {skeleton, .doubts_recursion = thread->facts != NULL ? UINT32_MAX : 0};
     const enum tc_status status = draw(&self, thread, err);
     tc_cursor_deinit(&self.cursor);
     tc_batch_deinit(&self.batch);
@@ -243,37 +251,18 @@ static enum tc_status draw_with(unsigned model_bits, struct tc_skeleton *skeleto
     return status;
 }
 
-static unsigned model_bits_for(uint64_t events) {
-    return events < SHORT_THREAD_EVENTS ? LEAST_MODEL_BITS : MOST_MODEL_BITS;
-}
-
-/* The model's size decides its collisions, so it must not depend on the log's format. A wrong guess
- * at the number of events, possible only for a short thread, means a second pass. */
-enum tc_status tc_skeleton_draw(struct tc_skeleton *skeleton,
-                                const struct tc_divided_thread *thread, struct tc_error *err) {
-    TC_TRY(draw_with(model_bits_for(tc_thread_work(thread->events) / USUAL_EVENT_BYTES), skeleton,
-                     thread, err));
-    const unsigned model_bits = model_bits_for(skeleton->event_count);
-    if (model_bits == skeleton->model.bits)
-        return TC_OK;
-    tc_skeleton_deinit(skeleton);
-    return draw_with(model_bits, skeleton, thread, err);
-}
-
 void tc_skeleton_deinit(struct tc_skeleton *skeleton) {
     tc_spill_deinit(&skeleton->items);
-    free(skeleton->model.words);
-    free(skeleton->model.last_callees);
+    free(skeleton->model);
 }
 
 enum tc_status tc_skeleton_read(const struct tc_skeleton *skeleton, tc_take_items_fn *take,
                                 void *context, struct tc_error *err) {
     struct tc_item items[READ_ITEMS];
-    bool enough = false;
-    for (uint64_t offset = 0; offset < skeleton->items.size && !enough; offset += sizeof items) {
+    for (uint64_t offset = 0; offset < skeleton->items.size; offset += sizeof items) {
         const size_t size = tc_min(sizeof items, skeleton->items.size - offset);
         TC_TRY(tc_spill_read(&skeleton->items, offset, items, size, err));
-        TC_TRY(take(context, items, size / sizeof *items, &enough, err));
+        TC_TRY(take(context, items, size / sizeof *items, err));
     }
     return TC_OK;
 }

@@ -4,6 +4,7 @@
 #define TC_UNWIND_UNWIND_H
 
 #include "event/cursor.h"
+#include "program/code/call_facts.h"
 #include "unwind/exits.h"
 
 /* A thread, as ranges that cover it in order. */
@@ -12,6 +13,7 @@ struct tc_divided_thread {
     const struct tc_log_thread *events;
     struct tc_range *ranges;
     size_t range_count;
+    struct tc_call_facts *facts; /* of the program that it ran, or NULL */
 };
 
 /* Fills the empty `exits`, and gives each range its `first_event`. */

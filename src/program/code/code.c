@@ -21,7 +21,7 @@ void tc_code_deinit(struct tc_code *code) {
 }
 
 static bool lies_in(const struct tc_image *image, uint64_t address, const char *prefix) {
-    const struct tc_section *section = tc_image_section_at(image, address);
+    const struct tc_image_section *section = tc_image_section_at(image, address);
     return section != NULL && strncmp(section->name, prefix, strlen(prefix)) == 0;
 }
 
@@ -29,8 +29,8 @@ static bool lies_in(const struct tc_image *image, uint64_t address, const char *
     tc_image_load(image, (at) + offsetof(type, field), sizeof((type *)NULL)->field)
 
 static struct tc_destination read_relocation(struct tc_image *image, uint64_t at) {
-    const struct tc_section *symbols = tc_image_section_named(image, ".dynsym");
-    const struct tc_section *names = tc_image_section_named(image, ".dynstr");
+    const struct tc_image_section *symbols = tc_image_section_named(image, ".dynsym");
+    const struct tc_image_section *names = tc_image_section_named(image, ".dynstr");
     const uint64_t number = ELF64_R_SYM(LOAD_FIELD(image, at, Elf64_Rela, r_info));
     if (number == 0 || symbols == NULL || names == NULL)
         return (struct tc_destination){LOAD_FIELD(image, at, Elf64_Rela, r_addend), 0};
@@ -47,7 +47,7 @@ static int compare_slots(const void *a, const void *b) {
 static void read_slots(struct tc_code *code) {
     struct tc_image *image = &code->image;
     for (size_t i = 0; i < image->sections.count; i++) {
-        const struct tc_section *table = &image->sections.items[i];
+        const struct tc_image_section *table = &image->sections.items[i];
         for (uint64_t at = table->address;
              table->type == SHT_RELA && at < table->address + table->size;
              at += sizeof(Elf64_Rela)) {

@@ -8,13 +8,14 @@ struct tc_image_page {
     uint8_t bytes[TC_IMAGE_PAGE_BYTES + TC_IMAGE_PEEK_BYTES];
 };
 
-static enum tc_machine machine_of(const GElf_Ehdr *header) {
-    if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB ||
-        header->e_type == ET_REL)
+enum tc_machine tc_machine_of(const struct tc_map *map) {
+    GElf_Ehdr header;
+    if (gelf_getehdr(map->binary.elf, &header) == NULL || header.e_ident[EI_CLASS] != ELFCLASS64 ||
+        header.e_ident[EI_DATA] != ELFDATA2LSB || header.e_type == ET_REL)
         return TC_MACHINE_OTHER;
-    if (header->e_machine == EM_X86_64)
+    if (header.e_machine == EM_X86_64)
         return TC_MACHINE_X86_64;
-    return header->e_machine == EM_AARCH64 ? TC_MACHINE_AARCH64 : TC_MACHINE_OTHER;
+    return header.e_machine == EM_AARCH64 ? TC_MACHINE_AARCH64 : TC_MACHINE_OTHER;
 }
 
 static enum tc_status list_sections(struct tc_image *image, Elf *elf, size_t names,
@@ -28,9 +29,10 @@ static enum tc_status list_sections(struct tc_image *image, Elf *elf, size_t nam
             header.sh_size > image->input->size - header.sh_offset ||
             header.sh_addr > UINT64_MAX / 2)
             continue;
-        const struct tc_section loaded = {name,           header.sh_addr,
-                                          header.sh_size, header.sh_offset,
-                                          header.sh_type, (header.sh_flags & SHF_EXECINSTR) != 0};
+        const struct tc_image_section loaded = {
+            name,           header.sh_addr,
+            header.sh_size, header.sh_offset,
+            header.sh_type, (header.sh_flags & SHF_EXECINSTR) != 0};
         TC_TRY(TC_PUSH(&image->sections, loaded, err));
     }
     return TC_OK;
@@ -44,7 +46,7 @@ enum tc_status tc_image_init(struct tc_image *image, const struct tc_map *map,
     if (gelf_getehdr(map->binary.elf, &header) == NULL ||
         elf_getshdrstrndx(map->binary.elf, &names) != 0)
         return TC_OK;
-    image->machine = machine_of(&header);
+    image->machine = tc_machine_of(map);
     image->is_position_independent = header.e_type == ET_DYN;
     if (image->machine == TC_MACHINE_OTHER)
         return TC_OK;
@@ -64,14 +66,15 @@ enum tc_status tc_image_check(const struct tc_image *image, struct tc_error *err
     return image->status;
 }
 
-const struct tc_section *tc_image_section_at(const struct tc_image *image, uint64_t address) {
+const struct tc_image_section *tc_image_section_at(const struct tc_image *image, uint64_t address) {
     for (size_t i = 0; i < image->sections.count; i++)
         if (address - image->sections.items[i].address < image->sections.items[i].size)
             return &image->sections.items[i];
     return NULL;
 }
 
-const struct tc_section *tc_image_section_named(const struct tc_image *image, const char *name) {
+const struct tc_image_section *tc_image_section_named(const struct tc_image *image,
+                                                      const char *name) {
     for (size_t i = 0; i < image->sections.count; i++)
         if (strcmp(image->sections.items[i].name, name) == 0)
             return &image->sections.items[i];
@@ -79,7 +82,7 @@ const struct tc_section *tc_image_section_named(const struct tc_image *image, co
 }
 
 struct tc_span tc_image_peek(struct tc_image *image, uint64_t address) {
-    const struct tc_section *section = tc_image_section_at(image, address);
+    const struct tc_image_section *section = tc_image_section_at(image, address);
     if (section == NULL || image->status != TC_OK)
         return (struct tc_span){0};
     const uint64_t offset = section->offset + (address - section->address);

@@ -7,7 +7,9 @@
 
 enum tc_machine { TC_MACHINE_OTHER, TC_MACHINE_X86_64, TC_MACHINE_AARCH64 };
 
-struct tc_section {
+enum tc_machine tc_machine_of(const struct tc_map *map);
+
+struct tc_image_section {
     const char *name;
     uint64_t address, size, offset;
     uint32_t type;
@@ -21,7 +23,8 @@ struct tc_image {
     const struct tc_input *input;
     enum tc_machine machine;
     bool is_position_independent;
-    TC_VECTOR(struct tc_section) sections; /* those that the file loads; none for another machine */
+    TC_VECTOR(struct tc_image_section)
+    sections; /* those that the file loads; none for another machine */
     struct tc_image_page *pages;
     /* The first failure to read the file. Bytes that it cost look like bytes that are not there, so
      * check this before trusting what was concluded from them. */
@@ -38,8 +41,9 @@ void tc_image_deinit(struct tc_image *image);
 enum tc_status tc_image_check(const struct tc_image *image, struct tc_error *err);
 
 /* Both give NULL if there is none. */
-const struct tc_section *tc_image_section_at(const struct tc_image *image, uint64_t address);
-const struct tc_section *tc_image_section_named(const struct tc_image *image, const char *name);
+const struct tc_image_section *tc_image_section_at(const struct tc_image *image, uint64_t address);
+const struct tc_image_section *tc_image_section_named(const struct tc_image *image,
+                                                      const char *name);
 
 /* Bytes from the address on: at least TC_IMAGE_PEEK_BYTES, unless its section ends sooner. They are
  * lent until the next read. */

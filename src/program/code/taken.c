@@ -36,7 +36,7 @@ TC_INLINE void scan_aarch64(struct scan *scan, uint32_t word, uint64_t address) 
         consider(scan, scan->pages[word >> 5 & 31] + (word >> 10 & 0xfff));
 }
 
-static void scan_section(struct scan *scan, const struct tc_section *section) {
+static void scan_section(struct scan *scan, const struct tc_image_section *section) {
     enum { X86_WINDOW = 6, AARCH64_WORD = 4, DATA_WORD = 8 };
     const bool is_x86 = section->is_code && scan->code->image.machine == TC_MACHINE_X86_64;
     const size_t word = section->is_code ? AARCH64_WORD : DATA_WORD;
@@ -64,7 +64,7 @@ static int compare_addresses(const void *a, const void *b) {
 
 static void scan_image(struct tc_code *code) {
     struct scan scan = {code, .first = UINT64_MAX};
-    const struct tc_section *sections = code->image.sections.items;
+    const struct tc_image_section *sections = code->image.sections.items;
     for (size_t i = 0; i < code->image.sections.count; i++) {
         if (sections[i].is_code) {
             scan.first = tc_min(scan.first, sections[i].address);

@@ -1,7 +1,6 @@
-/* usage: score LOG TRUTH [plain]
+/* usage: score LOG TRUTH [PROGRAM]
  *
  * Prints the percentage of calls that have the same stack in both, then the size of each trie.
- * `plain` turns rule 7 off.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -22,7 +21,6 @@ static void require(bool condition, const char *problem) {
     }
 }
 
-/* With no map, a function's label spells its id. */
 static uint64_t extend_hash(uint64_t hash, const char *label) {
     do {
         hash = (hash ^ (unsigned char)*label) * 0x9e3779b97f4a7c15;
@@ -40,10 +38,13 @@ static enum tc_status add_chunk(void *context, const struct tc_chunk *chunk, str
     return TC_OK;
 }
 
-static struct calls read_calls(const char *log, bool plain) {
+static struct calls read_calls(const char *log, const char *program, bool plain) {
     static const struct tc_backend backend = {
         .name = "score", .traits = TC_WRITES_TIMELINE | TC_KEEPS_THREADS | TC_KEEPS_IDS};
-    const struct tc_trace_options sources = {.logs = &log, .log_count = 1};
+    const struct tc_trace_options sources = {.logs = &log,
+                                             .log_count = 1,
+                                             .maps = &(struct tc_map_file){.path = program},
+                                             .map_count = program != NULL};
     struct tc_error err;
     struct tc_trace *trace = NULL;
     struct tc_profile *profile = NULL;
@@ -79,8 +80,9 @@ static struct calls read_calls(const char *log, bool plain) {
 }
 
 int main(int argc, char **argv) {
-    require(argc == 3 || argc == 4, "usage: score LOG TRUTH [plain]");
-    const struct calls log = read_calls(argv[1], argc == 4), truth = read_calls(argv[2], true);
+    require(argc == 3 || argc == 4, "usage: score LOG TRUTH [PROGRAM]");
+    const struct calls log = read_calls(argv[1], argv[3], false),
+                       truth = read_calls(argv[2], argv[3], true);
     require(log.count == truth.count, "the logs differ in their number of calls");
     size_t right = 0;
     for (size_t i = 0; i < log.count; i++)
