@@ -5,6 +5,7 @@ static enum tc_status add_row(const struct tc_profile *profile, size_t stacks,
                               struct tc_bins *durations, struct tc_rows *rows,
                               struct tc_error *err) {
     durations->list.count = 0;
+    durations->lacks_calls = false;
     if (tc_profile_backend(profile)->payload == &tc_histogram_payload)
         for (const struct tc_node *node = group->first; node != NULL;
              node = groups->next[node->index])

@@ -33,7 +33,8 @@ static enum tc_status make_room(struct tc_histogram *self, size_t used, struct t
     struct tc_bin *bins = count <= UINT32_MAX ? tc_allocate_table(count, sizeof *bins) : NULL;
     if (bins == NULL)
         return TC_FAIL_NOMEM(err);
-    *self = (struct tc_histogram){bins, (uint32_t)(count - 1), old.used};
+    self->bins = bins;
+    self->mask = (uint32_t)(count - 1);
     for (size_t i = 0; i < bin_count(&old); i++)
         if (old.bins[i].count != 0)
             *find_bin(self, old.bins[i].ns) = old.bins[i];
@@ -77,6 +78,7 @@ static size_t copy_used(const struct tc_histogram *histogram, struct tc_bin *to)
 enum tc_status tc_bins_append(struct tc_bins *bins, const struct tc_histogram *histogram,
                               struct tc_error *err) {
     TC_TRY(TC_RESERVE(&bins->list, histogram->used, err));
+    bins->lacks_calls |= histogram->lacks_calls;
     bins->list.count += copy_used(histogram, bins->list.items + bins->list.count);
     return TC_OK;
 }
@@ -115,7 +117,7 @@ static uint64_t duration_at(const struct tc_bins *bins, const struct tc_percenti
 }
 
 struct tc_percentiles tc_bins_percentiles(const struct tc_bins *bins) {
-    if (bins->list.count == 0)
+    if (bins->list.count == 0 || bins->lacks_calls)
         return (struct tc_percentiles){0};
     struct tc_percentiles result = {.known = true, .min_ns = UINT64_MAX};
     uint64_t calls = 0;
@@ -138,9 +140,18 @@ static enum tc_status add_calls(const struct tc_step *ends, size_t count, struct
     return TC_OK;
 }
 
+/* A node without calls is of an input that does not count them. */
+static enum tc_status add_sums(void *context, struct tc_node *node, struct tc_error *err) {
+    (void)context, (void)err;
+    struct tc_histogram *self = tc_node_payload(node);
+    self->lacks_calls = node->calls == 0 || node->calls > node->partial_calls;
+    return TC_OK;
+}
+
 static enum tc_status merge_payloads(void *into, const void *from, struct tc_error *err) {
     struct tc_histogram *self = into;
     const struct tc_histogram *other = from;
+    self->lacks_calls |= other->lacks_calls;
     if (other->used == 0)
         return TC_OK;
     if (self->bins == NULL) {
@@ -148,7 +159,7 @@ static enum tc_status merge_payloads(void *into, const void *from, struct tc_err
         if (bins == NULL)
             return TC_FAIL_NOMEM(err);
         *self = (struct tc_histogram){memcpy(bins, other->bins, bin_count(other) * sizeof *bins),
-                                      other->mask, other->used};
+                                      other->mask, other->used, self->lacks_calls};
         return TC_OK;
     }
     /* Grow first: bins arrive in hash order, and would cluster in a table that is too small. */
@@ -167,4 +178,4 @@ const struct tc_payload_ops tc_histogram_payload = {.size = sizeof(struct tc_his
                                                     .add = add_calls,
                                                     .merge = merge_payloads,
                                                     .deinit = deinit_payload,
-                                                    .add_sums = tc_ignore_sums};
+                                                    .add_sums = add_sums};

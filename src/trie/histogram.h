@@ -13,7 +13,9 @@ struct tc_bin {
 
 struct tc_histogram {
     struct tc_bin *bins; /* open-addressed */
-    uint32_t mask, used;
+    uint32_t mask;
+    unsigned used : 31;
+    unsigned lacks_calls : 1; /* some came as sums, without their durations */
 };
 
 /* As a payload it holds the calls that are not partial. */
@@ -27,6 +29,7 @@ enum tc_status tc_histogram_add(struct tc_histogram *histogram, uint64_t ns, uin
 /* Bins in no order, in which a duration may be more than once. All zero is empty. */
 struct tc_bins {
     TC_VECTOR(struct tc_bin) list;
+    bool lacks_calls;
 };
 
 enum tc_status tc_bins_append(struct tc_bins *bins, const struct tc_histogram *histogram,
@@ -37,7 +40,7 @@ size_t tc_histogram_sort(struct tc_histogram *histogram);
 
 /* Of n sorted durations, percentile p is the one at index floor(n * p / 100). */
 struct tc_percentiles {
-    bool known; /* there was a duration */
+    bool known; /* there was a duration, and none is lacking */
     uint64_t min_ns, median_ns, p90_ns, p99_ns, max_ns;
 };
 

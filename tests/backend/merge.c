@@ -77,6 +77,21 @@ Test(merge, any_grouping_gives_what_the_logs_give_together) {
                 rows_of(output_of("trieconv account -f json %s %s %s", a, b, c)));
 }
 
+static const char *maxima_of(const char *json) {
+    return output_of("jq -c '[.functions | sort_by(.name)[].max_ns]' %s",
+                     write_file(json, strlen(json)));
+}
+
+Test(merge, a_row_with_calls_that_came_as_sums_has_no_percentiles) {
+    const char *calls = basic("+1@0 -1@5 +2@5 -2@8 +3@8 -3@9");
+    const char *sums = basic("+1@0 -1@50 +3@50");
+    EXPECT_TEXT(maxima_of(written(merged(profile_of(sums, "folded"),
+                                         profile_of(calls, "account-json"), "account-json"))),
+                "[null,3,1]\n");
+    EXPECT_TEXT(maxima_of(output_of("echo '#2;#1 9' | trieconv account -f json %s -", calls)),
+                "[null,null,1]\n");
+}
+
 Test(merge, repairs_add_up) {
     struct tc_profile *sum = merged(profile_of(basic("+1@0"), "folded"),
                                     profile_of(fdr("+1@0 +2@1"), "folded"), "folded");
