@@ -67,7 +67,7 @@ struct tc_payload_ops {
      * first read. Runs on several threads at once, each with a trie of its own, in which only the
      * payloads are meaningful yet. */
     enum tc_status (*add)(const struct tc_step *ends, size_t count, struct tc_error *err);
-    /* Must not depend on order or grouping, and must leave `from` whole. */
+    /* Required. Must not depend on order or grouping, and must leave `from` whole. */
     enum tc_status (*merge)(void *into, const void *from, struct tc_error *err);
     void (*deinit)(void *payload); /* NULL for plain data */
     /* The full way, which costs a second pass: gets each thread's calls in order of end, on the

@@ -16,6 +16,8 @@ static enum tc_status check_request(const struct request *request, struct tc_err
     if (request->backend == NULL)
         return TC_FAIL(err, TC_INVALID, "no such output format");
     TC_TRY(TC_CHECK_ROOM(request->backend, "tc_backend", err));
+    if (request->backend->payload != NULL && request->backend->payload->merge == NULL)
+        return TC_FAIL(err, TC_INVALID, "a backend's payload needs a `merge` function");
     if (request->options == NULL)
         return TC_OK;
     if (request->options->max_bytes != 0 && (request->backend->traits & TC_WRITES_TIMELINE) == 0)
@@ -137,6 +139,8 @@ static enum tc_status write_filtered_records(const struct tc_profile *profile,
 
 enum tc_status tc_profile_write(const struct tc_profile *profile, struct tc_output *out,
                                 struct tc_error *err) {
+    if (profile->backend->write == NULL)
+        return TC_FAIL(err, TC_INVALID, "the backend has no `write` function");
     const enum tc_status status = tc_profile_filters_records(profile)
                                       ? write_filtered_records(profile, out, err)
                                       : profile->backend->write(profile, out, err);

@@ -54,6 +54,8 @@ enum tc_status tc_trie_merge(struct tc_trie *into, const struct tc_trie *from,
                              struct tc_error *err) {
     if (into->payload != from->payload || into == from)
         return TC_FAIL(err, TC_INVALID, "only two tries with the same payload can be merged");
+    if (into->payload != NULL && into->payload->merge == NULL)
+        return TC_FAIL(err, TC_INVALID, "the payload has no `merge` function");
     if (into->numbering != 0 && from->numbering != 0 && into->numbering != from->numbering)
         return TC_FAIL(
             err, TC_INVALID,

@@ -62,6 +62,22 @@ Test(library, a_payload_is_fed_by_sums_or_refuses_them) {
     EXPECT_FAILURE(shell("spread stacks"), 1, "spread needs single calls");
 }
 
+Test(library, a_missing_function_is_refused) {
+    const char *log = basic("+1@0 -1@5");
+    const struct tc_trace_options sources = {.logs = &log, .log_count = 1};
+    const struct tc_payload_ops payload = {.add_call = list_call};
+    struct tc_backend backend = {.name = "mine", .payload = &payload};
+    EXPECT_FAILURE(convert(&sources, &backend, NULL), TC_INVALID, "`merge`");
+    backend.payload = NULL;
+    EXPECT_FAILURE(convert(&sources, &backend, NULL), TC_INVALID, "`write`");
+    struct tc_trie *tries[2];
+    require_ok(tc_trie_create(&payload, &tries[0], &last_error));
+    require_ok(tc_trie_create(&payload, &tries[1], &last_error));
+    cr_assert_eq(tc_trie_merge(tries[0], tries[1], &last_error), TC_INVALID);
+    tc_trie_destroy(tries[0]);
+    tc_trie_destroy(tries[1]);
+}
+
 Test(library, the_example_reads_a_format_of_its_own) {
     const struct outcome outcome =
         shell("printf '1 0 enter main\\n1 10 enter f 3\\n2 0 enter f 9\\n1 30 exit f\\n"
