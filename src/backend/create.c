@@ -27,11 +27,28 @@ static enum tc_status check_request(const struct request *request, struct tc_err
     return TC_CHECK_ROOM(request->options, "tc_options", err);
 }
 
-static bool needs_events(const struct tc_profile *profile) {
-    const struct tc_options *options = &profile->options;
-    return tc_profile_has_trait(profile, TC_WRITES_TIMELINE) ||
-           tc_profile_has_trait(profile, TC_WRITES_RECORDS) || options->slowest > 0 ||
-           options->recursive_only || tc_filter_has_window(&options->filter);
+/* NULL if none does. */
+static const char *option_that_needs_times(const struct tc_options *options) {
+    if (tc_filter_has_window(&options->filter))
+        return options->filter.from_ns > 0 ? "--from" : "--to";
+    if (options->slowest > 0)
+        return "--slowest";
+    return options->recursive_only ? "--recursive-calls-only" : NULL;
+}
+
+/* Refuses what an input of sums cannot give. */
+static enum tc_status check_sums(const struct tc_profile *profile, const struct tc_trace *trace,
+                                 struct tc_error *err) {
+    if (tc_profile_has_trait(profile, TC_WRITES_TIMELINE) ||
+        tc_profile_has_trait(profile, TC_WRITES_RECORDS))
+        return tc_timeline_check(trace, err);
+    const char *option = option_that_needs_times(&profile->options);
+    if (trace->sums == NULL || option == NULL)
+        return TC_OK;
+    return TC_FAIL(err, TC_MALFORMED,
+                   "%s: this input (%s) holds sums per stack, and %s needs the times of calls; "
+                   "leave it out, or use it on a log of events",
+                   trace->sums->name, trace->sums->reader->name, option);
 }
 
 /* The one pass over the logs that every profile needs. */
@@ -45,7 +62,7 @@ static enum tc_status aggregate(void *context, const struct tc_trace *trace, str
         self->options = *request->options;
     if (tc_profile_has_trait(self, TC_WRITES_TIMELINE))
         self->options.granularity_ns = tc_max(self->options.granularity_ns, trace->granularity_ns);
-    enum tc_status status = needs_events(self) ? tc_timeline_check(trace, err) : TC_OK;
+    enum tc_status status = check_sums(self, trace, err);
     if (status == TC_OK)
         status = tc_profile_init(self, trace, err);
     if (status == TC_OK)
@@ -62,12 +79,22 @@ static bool has_events(const struct tc_profile *profile) {
     return false;
 }
 
-static enum tc_status complete(struct tc_profile *self, struct tc_error *err) {
+static enum tc_status add_calls(struct tc_profile *self, struct tc_error *err) {
     const struct tc_payload_ops *payload = self->backend->payload;
+    const struct tc_log *sums = self->query.trace->sums;
+    if (payload == NULL || payload->add_call == NULL || !has_events(self))
+        return TC_OK;
+    if (sums != NULL)
+        return TC_FAIL(err, TC_MALFORMED,
+                       "%s: this input (%s) holds sums per stack, and `add_call` needs the times "
+                       "of calls; make a profile of it alone, and merge that",
+                       sums->name, sums->reader->name);
+    return tc_timeline_visit_calls(self, payload->add_call, self->options.payload_context, err);
+}
+
+static enum tc_status complete(struct tc_profile *self, struct tc_error *err) {
     TC_TRY(tc_profile_report_repairs(self, err));
-    if (payload != NULL && payload->add_call != NULL && has_events(self))
-        TC_TRY(
-            tc_timeline_visit_calls(self, payload->add_call, self->options.payload_context, err));
+    TC_TRY(add_calls(self, err));
     if (self->options.max_bytes != 0)
         TC_TRY(tc_profile_fit_budget(self, err));
     return tc_profile_advise(self, err);

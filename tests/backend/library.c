@@ -29,15 +29,15 @@ static enum tc_status write_nothing(const struct tc_profile *profile, struct tc_
     return tc_output_check(out, err);
 }
 
+static const struct tc_payload_ops listing = {
+    .merge = merge_nothing, .add_call = list_call, .add_sums = list_sums};
+static const struct tc_backend lister = {
+    .name = "list", .payload = &listing, .write = write_nothing};
+
 static const char *listed(const char *log, struct tc_options options) {
-    static const struct tc_payload_ops payload = {
-        .merge = merge_nothing, .add_call = list_call, .add_sums = list_sums};
-    static const struct tc_backend backend = {
-        .name = "list", .payload = &payload, .write = write_nothing};
     options.payload_context = new_buffer();
     cr_assert_eq(
-        convert(&(struct tc_trace_options){.logs = &log, .log_count = 1}, &backend, &options)
-            .status,
+        convert(&(struct tc_trace_options){.logs = &log, .log_count = 1}, &lister, &options).status,
         TC_OK);
     return text_of(options.payload_context);
 }
@@ -60,6 +60,21 @@ Test(library, a_payload_is_fed_by_sums_or_refuses_them) {
     output_of("printf 'a 2\\na;b 5\\n' >stacks");
     EXPECT_TEXT(listed("stacks", (struct tc_options){0}), "5 of 5\n2 of 7\n");
     EXPECT_FAILURE(shell("spread stacks"), 1, "spread needs single calls");
+}
+
+Test(library, a_refusal_of_sums_names_what_needs_the_times) {
+    static const char *const options[][2] = {
+        {"--from", "1"}, {"--to", "1"}, {"--slowest", "1"}, {"--recursive-calls-only", ""}};
+    output_of("echo 'a 2' >stacks");
+    for (size_t i = 0; i < TC_COUNT(options); i++)
+        EXPECT_FAILURE(shell("trieconv account stacks %s %s", options[i][0], options[i][1]), 1,
+                       text("%s needs the times", options[i][0]));
+    const char *const logs[] = {"stacks", basic("+1@0 -1@5")};
+    const struct tc_options with_list = {.payload_context = new_buffer()};
+    EXPECT_FAILURE(
+        convert(&(struct tc_trace_options){.logs = logs, .log_count = 2}, &lister, &with_list),
+        TC_MALFORMED, "`add_call` needs the times");
+    tc_output_destroy(with_list.payload_context);
 }
 
 Test(library, a_missing_function_is_refused) {
