@@ -74,7 +74,7 @@ struct tc_payload_ops {
      * thread that creates the profile. */
     enum tc_status (*add_call)(void *context, const struct tc_call *call, struct tc_error *err);
     /* For inputs that hold only sums per stack, which are refused if this is NULL: gets each node,
-     * with its tallies and its callees'. Runs as `add` does. */
+     * with its tallies and its callees', after the profile's filters. Runs as `add` does. */
     enum tc_status (*add_sums)(void *context, struct tc_node *node, struct tc_error *err);
     TC_ROOM_TO_GROW(8);
 };

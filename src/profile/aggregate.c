@@ -59,6 +59,7 @@ struct merging {
     struct tc_spelled_id *spelled;
     uint32_t space;
     uint64_t *calls;
+    bool is_settled; /* its payloads would be wrong if a call were left out */
 };
 
 /* Lets the other workers have the mutex while it demangles. */
@@ -96,22 +97,29 @@ static enum tc_status place_by_function(void *context, struct tc_trie *into, str
         TC_TRY(add_function(self, id, err));
     *place = parent;
     if (!tc_call_filter_shows(&profile->filter, parent, tc_profile_function(profile, function)))
-        return TC_OK;
+        return self->is_settled
+                   ? TC_FAIL(
+                         err, TC_INVALID,
+                         "the payload of %s has seen calls that this filter leaves out; give the "
+                         "filter to the parts of the merge",
+                         profile->backend->name)
+                   : TC_OK;
     *self->calls += from->calls;
     return tc_trie_child(into, parent, function, place, err);
 }
 
-static enum tc_status take_trie(void *context, struct tc_yielder from, struct tc_trie *trie,
+static struct tc_trie *stacks_of(const struct tc_profile *profile, size_t track) {
+    return profile->stacks.items[profile->tracks[track].stacks].trie;
+}
+
+/* Names the trie's functions, and adds to `into` what the filter shows. */
+static enum tc_status add_shown(struct aggregation *self, struct tc_yielder from,
+                                const struct tc_trie *trie, bool is_settled, struct tc_trie *into,
                                 struct tc_error *err) {
-    struct aggregation *self = context;
     struct tc_profile *profile = self->profile;
-    struct tc_profile_track *track = &profile->tracks[from.track];
-    if (tc_filter_has_window(&profile->options.filter))
-        tc_trie_prune(trie);
     struct merging merging = {self, &self->workers[from.worker].spelled,
                               profile->query.tracks.items[from.track]->track->log->id_space,
-                              &track->summary.calls};
-    struct tc_trie *into = profile->stacks.items[track->stacks].trie;
+                              &profile->tracks[from.track].summary.calls, is_settled};
     pthread_mutex_lock(&self->mutex);
     for (const struct tc_node *root = trie->root->first_child; root != NULL;
          root = root->next_sibling)
@@ -126,6 +134,14 @@ static enum tc_status take_trie(void *context, struct tc_yielder from, struct tc
     return status;
 }
 
+static enum tc_status take_trie(void *context, struct tc_yielder from, struct tc_trie *trie,
+                                struct tc_error *err) {
+    struct aggregation *self = context;
+    if (tc_filter_has_window(&self->profile->options.filter))
+        tc_trie_prune(trie);
+    return add_shown(self, from, trie, false, stacks_of(self->profile, from.track), err);
+}
+
 static enum tc_status load_sums(const struct tc_profile *profile,
                                 const struct tc_resolved_track *resolved, struct tc_trie *trie,
                                 struct tc_error *err) {
@@ -133,28 +149,54 @@ static enum tc_status load_sums(const struct tc_profile *profile,
     const struct tc_clock clock = tc_track_clock(resolved);
     const bool as_counts =
         track->log->reader->lacks_counts && profile->options.weight == TC_WEIGHT_COUNT;
-    TC_TRY(tc_sums_load(track->log, track->events, &clock, as_counts, trie, err));
-    const struct tc_trie *merged = track->events->sums;
-    if (trie->payload == NULL || (merged != NULL && merged->payload == trie->payload))
-        return TC_OK;
-    if (trie->payload->add_sums == NULL)
+    return tc_sums_load(track->log, track->events, &clock, as_counts, trie, err);
+}
+
+/* The sums are filtered into a trie of their own first, so that `add_sums` sees the self times that
+ * the profile will have, and no other input's calls. */
+static enum tc_status add_with_new_payloads(struct aggregation *self, struct tc_yielder from,
+                                            const struct tc_trie *sums, struct tc_error *err) {
+    const struct tc_profile *profile = self->profile;
+    const struct tc_payload_ops *payload = profile->backend->payload;
+    if (payload->add_sums == NULL)
         return TC_FAIL(err, TC_MALFORMED,
                        "this input (%s) holds sums per stack, and %s needs single calls",
-                       track->log->reader->name, profile->backend->name);
-    for (struct tc_walk walk = tc_walk_start(trie); tc_walk_next(&walk);)
+                       profile->query.tracks.items[from.track]->track->log->reader->name,
+                       profile->backend->name);
+    struct tc_trie *shown;
+    TC_TRY(tc_trie_create(payload, &shown, err));
+    enum tc_status status = add_shown(self, from, sums, false, shown, err);
+    for (struct tc_walk walk = tc_walk_start(shown); status == TC_OK && tc_walk_next(&walk);)
         if (walk.leaving)
-            TC_TRY(trie->payload->add_sums(profile->options.payload_context,
-                                           (struct tc_node *)walk.node, err));
-    return TC_OK;
+            status = payload->add_sums(profile->options.payload_context,
+                                       (struct tc_node *)walk.node, err);
+    pthread_mutex_lock(&self->mutex);
+    if (status == TC_OK)
+        status = tc_trie_merge(stacks_of(profile, from.track), shown, err);
+    pthread_mutex_unlock(&self->mutex);
+    tc_trie_destroy(shown);
+    return status;
+}
+
+/* Only `add` gets calls before the filters, so only its payloads can be filtered afterwards. */
+static bool sees_filters(const struct tc_payload_ops *payload) {
+    return payload != NULL && (payload->add == NULL || payload->add_call != NULL);
 }
 
 static enum tc_status take_sums(void *context, struct tc_yielder from, struct tc_error *err) {
-    const struct tc_profile *profile = ((struct aggregation *)context)->profile;
+    struct aggregation *self = context;
+    const struct tc_profile *profile = self->profile;
+    const struct tc_resolved_track *resolved = profile->query.tracks.items[from.track];
+    const struct tc_payload_ops *payload = profile->backend->payload;
+    const struct tc_trie *part = resolved->track->events->sums;
+    const bool lacks_payloads = payload != NULL && (part == NULL || part->payload != payload);
     struct tc_trie *trie;
-    TC_TRY(tc_trie_create(profile->backend->payload, &trie, err));
-    enum tc_status status = load_sums(profile, profile->query.tracks.items[from.track], trie, err);
+    TC_TRY(tc_trie_create(lacks_payloads ? NULL : payload, &trie, err));
+    enum tc_status status = load_sums(profile, resolved, trie, err);
     if (status == TC_OK)
-        status = take_trie(context, from, trie, err);
+        status = lacks_payloads ? add_with_new_payloads(self, from, trie, err)
+                                : add_shown(self, from, trie, sees_filters(payload),
+                                            stacks_of(profile, from.track), err);
     tc_trie_destroy(trie);
     return status;
 }

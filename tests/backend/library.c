@@ -59,7 +59,27 @@ Test(library, a_payload_gets_its_context_self_times_and_arguments) {
 Test(library, a_payload_is_fed_by_sums_or_refuses_them) {
     output_of("printf 'a 2\\na;b 5\\n' >stacks");
     EXPECT_TEXT(listed("stacks", (struct tc_options){0}), "5 of 5\n2 of 7\n");
+    EXPECT_TEXT(listed("stacks", (struct tc_options){.filter.max_depth = 1}), "7 of 7\n");
+    EXPECT_TEXT(listed("stacks", (struct tc_options){.filter.hide = {&(const char *){"b"}, 1}}),
+                "7 of 7\n");
     EXPECT_FAILURE(shell("spread stacks"), 1, "spread needs single calls");
+}
+
+Test(library, a_merge_cannot_filter_what_add_call_has_seen) {
+    const char *log = basic("+1@0 +2@1 +3@2 -3@3 -2@4 -1@5");
+    struct tc_options options = {.filter.max_depth = 2, .payload_context = new_buffer()};
+    struct tc_profile *part = NULL;
+    struct tc_profile *sum = NULL;
+    require_ok(tc_profile_open(&(struct tc_trace_options){.logs = &log, .log_count = 1}, &lister,
+                               &options, &part, &last_error));
+    const struct tc_profile *const parts[] = {part};
+    require_ok(tc_profile_merge(parts, 1, &lister, &options, &sum, &last_error));
+    tc_profile_destroy(sum);
+    options.filter.max_depth = 1;
+    cr_assert_eq(tc_profile_merge(parts, 1, &lister, &options, &sum, &last_error), TC_INVALID);
+    EXPECT_PART(last_error.text, "give the filter to the parts");
+    tc_profile_destroy(part);
+    tc_output_destroy(options.payload_context);
 }
 
 Test(library, a_refusal_of_sums_names_what_needs_the_times) {
