@@ -105,9 +105,11 @@ TC_API enum tc_status tc_profile_open(const struct tc_trace_options *sources,
                                       const struct tc_backend *backend,
                                       const struct tc_options *options, struct tc_profile **profile,
                                       struct tc_error *err);
-/* The sum of some profiles, for any backend that needs no events. Functions are matched by name and
- * threads by pid and tid. A payload is carried over if it is the backend's; otherwise the part is
- * an input of sums. Nothing of the parts is borrowed. */
+/* The sum of some profiles, for a backend and options that need no times of calls. Functions are
+ * matched by name and threads by pid and tid. A payload is carried over if it is the backend's;
+ * otherwise the part is an input of sums. Make the parts with the merge's backend and options: one
+ * that has lost what the merge needs, such as its threads, is refused with TC_INVALID (see
+ * docs/library.md). Nothing of the parts is borrowed. */
 TC_API enum tc_status tc_profile_merge(const struct tc_profile *const *parts, size_t count,
                                        const struct tc_backend *backend,
                                        const struct tc_options *options,

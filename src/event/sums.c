@@ -71,11 +71,27 @@ static enum tc_status add_up(struct tc_trie *trie, const struct tc_clock *clock,
     return TC_OK;
 }
 
+/* A profile's trie has totals already, in the log's ticks. */
+static enum tc_status load_profile(const struct tc_trie *sums, const struct tc_clock *clock,
+                                   struct tc_trie *trie, struct tc_error *err) {
+    TC_TRY(tc_trie_merge_placed(trie, trie->root, sums, tc_place_alike, NULL, err));
+    uint64_t all_ticks = 0;
+    for (const struct tc_node *root = trie->root->first_child; root != NULL;
+         root = root->next_sibling)
+        all_ticks += root->total_ns;
+    if (all_ticks > clock->last_ticks)
+        return TC_FAIL_SUM_TOO_LARGE(err);
+    for (struct tc_walk walk = tc_walk_start(trie); tc_walk_next(&walk);)
+        if (walk.leaving)
+            ((struct tc_node *)walk.node)->total_ns = tc_clock_ns(clock, walk.node->total_ns);
+    return TC_OK;
+}
+
 enum tc_status tc_sums_load(const struct tc_log *log, const struct tc_log_thread *thread,
                             const struct tc_clock *clock, bool as_counts, struct tc_trie *trie,
                             struct tc_error *err) {
     if (thread->sums != NULL)
-        return tc_trie_merge_placed(trie, trie->root, thread->sums, tc_place_alike, NULL, err);
+        return load_profile(thread->sums, clock, trie, err);
     struct tc_window window = {0};
     enum tc_status status = TC_OK;
     for (size_t i = 0; i < thread->segments.count && status == TC_OK; i++) {

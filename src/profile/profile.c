@@ -60,12 +60,6 @@ static enum tc_status add_stacks_by_thread(struct tc_profile *self, struct tc_er
     return status;
 }
 
-static bool keeps_threads(const struct tc_profile *self) {
-    return self->query.tracks.count > 0 && !self->options.merge_threads &&
-           (tc_profile_has_trait(self, TC_KEEPS_THREADS) ||
-            (tc_profile_has_trait(self, TC_OFFERS_THREADS) && self->options.per_thread));
-}
-
 static void sum_up_tracks(struct tc_profile *self) {
     for (size_t i = 0; i < self->query.trace->logs.count; i++)
         self->repairs[i] = self->query.trace->logs.items[i].repairs;
@@ -115,8 +109,9 @@ enum tc_status tc_profile_init(struct tc_profile *profile, const struct tc_trace
         TC_TRY(tc_details_create(&profile->functions.details, err));
     TC_TRY(tc_call_filter_init(&profile->filter, &options->filter, err));
     TC_TRY(take_tracks(profile, err));
-    TC_TRY(keeps_threads(profile) ? add_stacks_by_thread(profile, err)
-                                  : add_stacks(profile, NULL, err));
+    TC_TRY(profile->query.tracks.count > 0 && tc_profile_keeps_threads(profile)
+               ? add_stacks_by_thread(profile, err)
+               : add_stacks(profile, NULL, err));
     TC_TRY(tc_profile_aggregate(profile, err));
     sum_up_tracks(profile);
     TC_TRY(tc_profile_add_stated_functions(profile, err));

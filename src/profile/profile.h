@@ -42,6 +42,12 @@ static inline bool tc_profile_has_trait(const struct tc_profile *profile,
     return (profile->backend->traits & trait) != 0;
 }
 
+static inline bool tc_profile_keeps_threads(const struct tc_profile *profile) {
+    return !profile->options.merge_threads &&
+           (tc_profile_has_trait(profile, TC_KEEPS_THREADS) ||
+            (tc_profile_has_trait(profile, TC_OFFERS_THREADS) && profile->options.per_thread));
+}
+
 /* Whether a call's payload may be at another node of its function. Some filters show a function on
  * one stack and not on another, and so rule that out. */
 static inline bool tc_profile_pools_payloads(const struct tc_profile *profile) {

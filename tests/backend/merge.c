@@ -2,11 +2,16 @@
 
 SUITE(merge);
 
-static struct tc_profile *profile_of(const char *log, const char *format) {
+static struct tc_profile *profile_with(const char *log, const char *format,
+                                       const struct tc_options *options) {
     struct tc_profile *profile = NULL;
     require_ok(tc_profile_open(&(struct tc_trace_options){.logs = &log, .log_count = 1},
-                               tc_backend_find(format), NULL, &profile, &last_error));
+                               tc_backend_find(format), options, &profile, &last_error));
     return profile;
+}
+
+static struct tc_profile *profile_of(const char *log, const char *format) {
+    return profile_with(log, format, NULL);
 }
 
 static struct tc_profile *profile_of_text(const char *stacks) {
@@ -20,6 +25,16 @@ static struct tc_profile *merged(struct tc_profile *a, struct tc_profile *b, con
                      &last_error);
     tc_profile_destroy(a);
     tc_profile_destroy(b);
+    return sum;
+}
+
+/* Destroys the part. NULL on failure. */
+static struct tc_profile *merged_alone(struct tc_profile *part, const char *format,
+                                       const struct tc_options *options) {
+    struct tc_profile *sum = NULL;
+    tc_profile_merge((const struct tc_profile *[]){part}, 1, tc_backend_find(format), options, &sum,
+                     &last_error);
+    tc_profile_destroy(part);
     return sum;
 }
 
@@ -99,14 +114,70 @@ Test(merge, repairs_add_up) {
     tc_profile_destroy(sum);
 }
 
-Test(merge, what_would_be_wrong_is_refused) {
-    const char *log = basic("+1@0 -1@5");
-    static const char *const cases[][4] = {{"folded", "folded", "chrome", "no timeline"},
-                                           {"graph", "account-text", "graph", "by function"},
-                                           {"report", "folded", "folded", "ticks cannot be added"}};
+static const char *at_two_gigahertz(const char *script) {
+    return encode((struct encoding){.version = 3, .hz = 2 * GIGAHERTZ}, script);
+}
+
+Test(merge, a_part_in_ticks_keeps_its_clock) {
+    const char *log = at_two_gigahertz("+1@0 +2@10 -2@30 -1@100");
+    struct tc_profile *again = merged_alone(profile_of(log, "report"), "report", NULL);
+    cr_assert_null(tc_profile_notice(again, 0));
+    EXPECT_TEXT(written(merged(again, profile_of(log, "folded"), "folded")),
+                "thread_1;#1 80\nthread_1;#1;#2 20\n");
+    EXPECT_TEXT(written(merged_alone(profile_of(log, "report"), "report", NULL)),
+                convert_log(log, "report").out);
+
+    struct tc_profile *mixed =
+        merged(profile_of(log, "report"), profile_of(basic("+1@0 -1@5"), "report"), "report");
+    cr_assert_null(merged_alone(mixed, "folded", NULL));
+    EXPECT_PART(last_error.text, "different clocks");
+}
+
+Test(merge, threads_keep_their_names) {
+    const char json[] =
+        "[{\"ph\":\"M\",\"tid\":4,\"name\":\"thread_name\",\"args\":{\"name\":\"io\"}},"
+        "{\"ph\":\"X\",\"tid\":4,\"ts\":0,\"dur\":1,\"name\":\"a\"},"
+        "{\"ph\":\"X\",\"tid\":5,\"ts\":0,\"dur\":1,\"name\":\"b\"}]";
+    const struct tc_options options = {.filter.threads = {&(const char *){"io"}, 1}};
+    EXPECT_TEXT(written(merged_alone(profile_of_text(json), "folded", &options)),
+                "thread_4;a 1000\n");
+}
+
+Test(merge, counts_of_folded_stacks_never_become_times) {
+    const struct tc_options by_count = {.weight = TC_WEIGHT_COUNT};
+    struct tc_profile *sum = merged_alone(profile_with(write_file("a 3\n", 4), "folded", &by_count),
+                                          "folded", &by_count);
+    cr_assert_not_null(sum);
+    cr_assert_null(merged_alone(sum, "folded", NULL));
+    EXPECT_PART(last_error.text, "`weight`");
+    cr_assert_null(merged_alone(profile_of_text("a 3\n"), "folded", &by_count));
+}
+
+Test(merge, what_a_part_cannot_give_is_refused_and_the_remedy_works) {
+    const char *log = at_two_gigahertz("+1@0 +2@2 -2@4 -1@6");
+    const struct {
+        const char *part, *format;
+        struct tc_options options;
+        const char *message;
+    } cases[] = {{"folded", "folded", {.names = TC_NAMES_SHORT}, "the same `names`"},
+                 {"folded", "folded", {.detail = true}, "the same `detail`"},
+                 {"folded", "folded", {.no_inference = true}, "the same `no_inference`"},
+                 {"account-csv", "account-csv", {.per_thread = true}, "threads added up"},
+                 {"account-csv", "folded", {0}, "threads added up"},
+                 {"account-csv", "graph", {0}, "make it for graph"},
+                 {"account-csv", "account-csv", {.filter.max_depth = 1}, "`max_depth`"},
+                 {"folded", "report", {0}, "not in ticks; make it for report"}};
     for (size_t i = 0; i < TC_COUNT(cases); i++) {
-        cr_assert_null(
-            merged(profile_of(log, cases[i][0]), profile_of(log, cases[i][1]), cases[i][2]));
-        EXPECT_PART(last_error.text, cases[i][3]);
+        const char *format = cases[i].format;
+        const struct tc_options *options = &cases[i].options;
+        cr_assert_null(merged_alone(profile_of(log, cases[i].part), format, options));
+        EXPECT_PART(last_error.text, cases[i].message);
+        EXPECT_TEXT(written(merged_alone(profile_with(log, format, options), format, options)),
+                    written(profile_with(log, format, options)));
     }
+    const struct tc_options one_thread = {.filter.threads = {&(const char *){"1"}, 1}};
+    cr_assert_null(merged_alone(profile_of(log, "graph"), "graph", &one_thread));
+    EXPECT_PART(last_error.text, "threads added up");
+    cr_assert_null(merged_alone(profile_of(log, "folded"), "chrome", NULL));
+    EXPECT_PART(last_error.text, "no timeline");
 }
