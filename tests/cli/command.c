@@ -110,6 +110,20 @@ Test(command, one_run_writes_several_results) {
               log);
 }
 
+Test(command, several_results_take_one_value_of_an_option) {
+    static const char *const cases[][2] = {{"--max-size 50K --max-size 500K", "--max-size has two"},
+                                           {"--from 0 --to 9 --from 1 --to 9", "--from has two"},
+                                           {"--no-demangle --names short", "--no-demangle has two"},
+                                           {"-m x -m 0=y", "--instr-map has two"}};
+    const char *log = basic("+1@0 -1@5");
+    for (size_t i = 0; i < TC_COUNT(cases); i++)
+        EXPECT_FAILURE(shell("trieconv convert -o a %s %s -o b", log, cases[i][0]), 2, cases[i][1]);
+    output_of("p=fixtures/clang22/calc; trieconv convert -o a --max-size 50K -m $p --hide x %s "
+              "-o b --max-size 50000 -m $p -m 1=$p --hide y",
+              log);
+    EXPECT_TEXT(output_of("trieconv stack %s --to 1ns --to 3ns", log), "thread_1;#1 3\n");
+}
+
 Test(command, several_results_are_written_all_or_none) {
     static const char *const cases[][2] = {
         {"-f folded -f chrome -o dir/a", "2 formats need 2 outputs"},

@@ -1,5 +1,7 @@
 #include "options.h"
 
+#include "values.h"
+
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
@@ -81,6 +83,56 @@ static enum tc_status pair_results(struct request *request, struct tc_error *err
     return TC_OK;
 }
 
+typedef enum tc_status take_option_fn(const struct option_spec *spec, struct request *request,
+                                      struct tc_error *err);
+
+static enum tc_status store_value(const struct option_spec *spec, struct request *request,
+                                  struct tc_error *err) {
+    const char *expected = spec->parse(spec, optarg, (char *)request + spec->field);
+    const char *name = long_name(spec);
+    return expected == NULL ? TC_OK
+                            : tc_error_set(err, TC_INVALID, "--%.*s takes %s, not '%s'",
+                                           (int)strcspn(name, "|"), name, expected, optarg);
+}
+
+/* Once all values are stored, storing one again changes something only if a later one replaced it.
+ */
+static enum tc_status check_value_stands(const struct option_spec *spec, struct request *request,
+                                         struct tc_error *err) {
+    if (spec->parse == parse_another || spec->field == FIELD(llvm.ignored))
+        return TC_OK;
+    unsigned char before[sizeof *request];
+    memcpy(before, request, sizeof before);
+    spec->parse(spec, optarg, (char *)request + spec->field);
+    if (memcmp(before, (const unsigned char *)request, sizeof before) == 0)
+        return TC_OK;
+    const char *name = long_name(spec);
+    return tc_error_set(err, TC_INVALID,
+                        "--%.*s has two values, but it holds for every result; give it once, or "
+                        "run the command for each value",
+                        (int)strcspn(name, "|"), name);
+}
+
+static enum tc_status read_options(int argc, char **argv, const struct tables *tables,
+                                   take_option_fn *take, struct request *request,
+                                   struct tc_error *err) {
+    optind = 0; /* getopt starts over */
+    for (int code;
+         (code = getopt_long_only(argc, argv, tables->shorts, tables->longs, NULL)) != -1;) {
+        const struct option_spec *spec = find_spec(tables, code);
+        const char *word = argv[optind - 1];
+        if (code == ':')
+            return tc_error_set(err, TC_INVALID, "%s needs a value", word);
+        if (spec == NULL && optopt != 0)
+            return tc_error_set(err, TC_INVALID, "unknown option -%c", optopt);
+        if (spec == NULL)
+            return tc_error_set(err, TC_INVALID, "unknown or ambiguous option %s", word);
+        if (take(spec, request, err) != TC_OK)
+            return err->code;
+    }
+    return TC_OK;
+}
+
 enum tc_status parse_command_line(int argc, char **argv, struct request *request,
                                   struct tc_error *err) {
     struct tables tables = {0};
@@ -89,24 +141,15 @@ enum tc_status parse_command_line(int argc, char **argv, struct request *request
         for (const struct option_spec *spec = *list; spec->names != NULL; spec++)
             add_option(&tables, spec);
 
-    for (int code;
-         (code = getopt_long_only(argc, argv, tables.shorts, tables.longs, NULL)) != -1;) {
-        const struct option_spec *spec = find_spec(&tables, code);
-        const char *word = argv[optind - 1];
-        if (code == ':')
-            return tc_error_set(err, TC_INVALID, "%s needs a value", word);
-        if (spec == NULL && optopt != 0)
-            return tc_error_set(err, TC_INVALID, "unknown option -%c", optopt);
-        if (spec == NULL)
-            return tc_error_set(err, TC_INVALID, "unknown or ambiguous option %s", word);
-        const char *expected = spec->parse(spec, optarg, (char *)request + spec->field);
-        if (expected != NULL) {
-            const char *name = long_name(spec);
-            return tc_error_set(err, TC_INVALID, "--%.*s takes %s, not '%s'",
-                                (int)strcspn(name, "|"), name, expected, optarg);
-        }
-    }
+    if (read_options(argc, argv, &tables, store_value, request, err) != TC_OK)
+        return err->code;
     request->operands = (const char *const *)argv + optind;
     request->operand_count = (size_t)(argc - optind);
-    return request->help ? TC_OK : pair_results(request, err);
+    if (request->help)
+        return TC_OK;
+    if (pair_results(request, err) != TC_OK)
+        return err->code;
+    return request->result_count > 1
+               ? read_options(argc, argv, &tables, check_value_stands, request, err)
+               : TC_OK;
 }

@@ -42,8 +42,14 @@ static int find_choice(const char *choices, const char *text) {
     return -1;
 }
 
+/* An equal text is no change, which the check for repeated options goes by. */
+static void store_text(const char **field, const char *text) {
+    if (*field == NULL || strcmp(*field, text) != 0)
+        *field = text;
+}
+
 const char *parse_text(const struct option_spec *spec, const char *text, void *field) {
-    *(const char **)field = text;
+    store_text(field, text);
     return text[0] == '\0' ? spec->value : NULL;
 }
 
@@ -98,7 +104,7 @@ const char *parse_map(const struct option_spec *spec, const char *text, void *fi
     const char *path = is_numbered ? text + digits + 1 : text;
     if (object >= MAX_MAPS || path[0] == '\0')
         return "FILE, or N=FILE with N up to 255";
-    ((struct map_files *)field)->paths[object] = path;
+    store_text(&((struct map_files *)field)->paths[object], path);
     return NULL;
 }
 
@@ -139,7 +145,9 @@ const char *parse_percent(const struct option_spec *spec, const char *text, void
     (void)spec;
     uint64_t value = 0;
     const bool valid = read_quantity(text, millionths, &value);
-    *(struct threshold *)field = (struct threshold){true, (double)value / 1e6};
+    struct threshold *threshold = field;
+    threshold->given = true;
+    threshold->percent = (double)value / 1e6;
     return valid ? NULL : "a percentage such as 10 or 2.5%";
 }
 
