@@ -21,7 +21,8 @@ static enum tc_status check_request(const struct request *request, struct tc_err
     if (request->options == NULL)
         return TC_OK;
     if (request->options->max_bytes != 0 && (request->backend->traits & TC_WRITES_TIMELINE) == 0)
-        return TC_FAIL(err, TC_INVALID, "--max-size is for timelines, and %s is none",
+        return TC_FAIL(err, TC_INVALID,
+                       "--max-size applies only to timelines, not to the %s format",
                        request->backend->name);
     TC_TRY(TC_CHECK_ROOM(&request->options->filter, "tc_filter", err));
     return TC_CHECK_ROOM(request->options, "tc_options", err);

@@ -221,11 +221,13 @@ static enum tc_status advise_on_selection(struct wording *self, struct tc_error 
         tc_output_string(self->text, "the filters leave no calls");
     TC_TRY(post(self, err));
     if (profile->options.max_bytes != 0 && profile->calls_left_out == 0)
-        tc_output_format(self->text, "all calls fit, at --granularity %" PRIu64 "ns",
-                         profile->options.granularity_ns);
+        tc_output_format(self->text, "all calls fit as %s, at --granularity %" PRIu64 "ns",
+                         profile->backend->name, profile->options.granularity_ns);
     else if (profile->options.max_bytes != 0)
-        tc_output_format(self->text, "--granularity %" PRIu64 "ns fits: it keeps %s of %s calls",
-                         profile->options.granularity_ns, tc_count_text(profile->calls_kept).text,
+        tc_output_format(self->text,
+                         "--granularity %" PRIu64 "ns fits as %s: it keeps %s of %s calls",
+                         profile->options.granularity_ns, profile->backend->name,
+                         tc_count_text(profile->calls_kept).text,
                          tc_count_text(profile->calls_kept + profile->calls_left_out).text);
     TC_TRY(post(self, err));
     const uint32_t most = profile->backend->viewer.depth;

@@ -110,6 +110,16 @@ Test(command, one_run_writes_several_results) {
               log);
 }
 
+Test(command, a_notice_of_size_names_its_format) {
+    const char *log = fdr(random_script(3000, false));
+    const char *command =
+        text("trieconv convert %s -f chrome -o a -f perfetto -o b --max-size", log);
+    const char *notices = shell("%s 9k", command).err;
+    EXPECT_PART(notices, "fits as chrome: it keeps");
+    EXPECT_PART(notices, "fits as perfetto: it keeps");
+    EXPECT_PART(shell("%s 1G", command).err, "all calls fit as perfetto");
+}
+
 Test(command, several_results_take_one_value_of_an_option) {
     static const char *const cases[][2] = {{"--max-size 50K --max-size 500K", "--max-size has two"},
                                            {"--from 0 --to 9 --from 1 --to 9", "--from has two"},

@@ -42,9 +42,9 @@ void print_size_notice(const struct request *request, const struct tc_backend *b
     const uint64_t most = backend->viewer.bytes;
     if (!request->quiet && request->options.max_bytes == 0 && most != 0 && bytes > most)
         fprintf(stderr,
-                "trieconv: the result is %.0f MB, and viewers stop near %.0f MB; --max-size 200M "
-                "leaves out the shortest calls\n",
-                (double)bytes / 1e6, (double)most / 1e6);
+                "trieconv: the %s result is %.0f MB, and viewers stop near %.0f MB; "
+                "--max-size 200M leaves out the shortest calls\n",
+                backend->name, (double)bytes / 1e6, (double)most / 1e6);
 }
 
 static double seconds_now(void) {
