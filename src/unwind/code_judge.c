@@ -6,8 +6,7 @@
 enum {
     JUMP = 4,           /* a throw or a longjmp that the code spells out */
     PASSED_HANDLER = 4, /* it is for another type, or another buffer */
-    IDLE_PAUSE = 15,
-    FOREIGN_THROW = 20, /* from code that is not at hand, as are the next two */
+    FOREIGN_THROW = 8,  /* from code that is not at hand, as are the next two */
     FOREIGN_LONGJMP = 35,
     FOREIGN_CATCH = 45,
     NEW_INDIRECT_CALL = 20, /* that the call model lacks, as for the next */
@@ -63,7 +62,7 @@ static void reach(struct paths *self, struct position position, uint64_t cost) {
 static uint64_t timed(const struct tc_question *question, bool has_thrown, uint64_t cost) {
     if (question->arrival != TC_BY_RETURN || has_thrown == question->has_paused)
         return cost;
-    return cost + (has_thrown ? THROW_AT_ONCE : IDLE_PAUSE);
+    return cost + (has_thrown ? THROW_AT_ONCE : TC_IDLE_PAUSE);
 }
 
 static void throw_from(struct paths *self, const struct tc_flow_node *call, uint64_t cost) {
@@ -92,7 +91,7 @@ static enum tc_status cost_of_unseen_call(const struct tc_code_judge *judge,
                                           uint64_t *cost, struct tc_error *err) {
     bool is_possible = (abilities & TC_CAN_CALL_ANY) != 0;
     if (!is_possible && (abilities & UNSEEN) != 0)
-        TC_TRY(tc_call_facts_is_address_taken(judge->facts, question->callee, &is_possible, err));
+        TC_TRY(tc_call_facts_is_exposed(judge->facts, question->callee, &is_possible, err));
     if (!is_possible)
         *cost = TC_RULED_OUT;
     else if (tc_ever_calls(judge->model, question->function, question->callee))
@@ -177,7 +176,7 @@ static enum tc_status arrive_at(struct paths *self, struct stand stand) {
 
 static enum tc_status explore(struct paths *self) {
     const uint32_t place = self->question.place;
-    if (place == 0 && self->question.arrival == TC_BY_RETURN)
+    if (place == 0)
         reach(self, (struct position){0}, 0);
     for (const struct stand *stand = place != 0 ? self->judge->places.items[place - 1] : NULL;
          stand != NULL && stand->node != TC_NOWHERE; stand++)
@@ -201,12 +200,16 @@ static enum tc_status conclude(struct tc_code_judge *judge, struct paths *paths,
     for (size_t i = 0; i < node_count; i++)
         lower(&paths->costs[TC_BY_RETURN], paths->nodes[i].calling);
     const uint32_t best = paths->costs[TC_BY_RETURN];
-    for (uint32_t i = 0; i < node_count && best < TC_INEXPLICABLE; i++)
-        if (paths->nodes[i].calling < best + PLACE_MARGIN)
-            stands[count++] = (struct stand){i, paths->nodes[i].calling - best};
     memcpy(answer->costs, paths->costs, sizeof answer->costs);
-    if (count == 0)
+    if (paths->question.callee == TC_RETURNS ||
+        (best == TC_RULED_OUT && paths->question.arrival != TC_BY_RETURN))
         return TC_OK;
+    for (uint32_t i = 0; i < node_count; i++) {
+        if (best >= TC_INEXPLICABLE && paths->graph->nodes.items[i].kind == TC_NODE_CALL)
+            stands[count++] = (struct stand){i, 0}; /* the frame may be anywhere */
+        else if (best < TC_INEXPLICABLE && paths->nodes[i].calling < best + PLACE_MARGIN)
+            stands[count++] = (struct stand){i, paths->nodes[i].calling - best};
+    }
     stands[count++] = (struct stand){TC_NOWHERE, 0};
     struct tc_entry *place;
     TC_TRY(tc_table_intern(&judge->place_numbers, stands, count * sizeof *stands,
@@ -237,9 +240,7 @@ static enum tc_status work_out(struct tc_code_judge *judge, struct tc_question q
                           .err = err};
     *answer = (struct tc_answer){question.place, {TC_RULED_OUT, TC_RULED_OUT, TC_RULED_OUT}};
     TC_TRY(tc_call_facts_graph(judge->facts, question.function, &paths.graph, err));
-    /* A frame with no place has made only inexplicable calls, so its graph cannot say where it is.
-     */
-    if (paths.graph == NULL || (question.place == 0 && question.arrival != TC_BY_RETURN))
+    if (paths.graph == NULL)
         return answer_unread(judge, question, answer, err);
     const size_t count = paths.graph->nodes.count;
     struct stand *stands = malloc((count + 1) * sizeof *stands);

@@ -1,26 +1,27 @@
-/* Judges a frame by the calls that its function made elsewhere in the log. A place is the last
- * callee.
- */
+/* Judges a frame by the calls that its function made elsewhere in the log. The costs were tuned on
+ * the `tune` programs of tests/real/unwinding. */
 #include "unwind/judge.h"
 
 enum {
-    OUT_OF_ORDER = 15,
-    NEW_CALL = 40,
-    IDLE_PAUSE = 15,
-    JUMP_AT_ONCE = 30,
+    NEW_CALL = 40,     /* that the model lacks */
+    HANDLER_CALL = 30, /* likewise, but a handler or a cleanup may make it */
+    SURVIVAL = 20,     /* of a frame that a later throw must skip */
+    JUMP_AT_ONCE = 50,
+    RAISER_JUMP = 15, /* likewise with no pause, out of a function that has never returned */
 };
 
-struct tc_answer tc_judge_by_habits(const struct tc_call_model *model,
-                                    struct tc_question question) {
-    struct tc_answer answer = {question.callee, {0, 0, TC_RULED_OUT}};
-    uint16_t *costs = answer.costs;
-    if (question.callee != TC_RETURNS &&
-        !tc_model_has(model, question.function, question.place, question.callee))
-        costs[TC_BY_RETURN] =
-            tc_ever_calls(model, question.function, question.callee) ? OUT_OF_ORDER : NEW_CALL;
-    if (question.arrival == TC_BY_RETURN && question.has_paused)
-        costs[TC_BY_RETURN] += IDLE_PAUSE;
-    else if (question.arrival == TC_BY_RETURN)
-        costs[TC_BY_THROW] = JUMP_AT_ONCE;
-    return answer;
+struct tc_answer tc_judge_by_habits(const struct tc_call_model *model, struct tc_question question,
+                                    bool is_doomed) {
+    const bool resumes = question.arrival != TC_BY_RETURN;
+    unsigned causing = 0;
+    unsigned leaving = 0;
+    if (question.callee != TC_RETURNS && !tc_ever_calls(model, question.function, question.callee))
+        causing = is_doomed && !resumes ? NEW_CALL : HANDLER_CALL;
+    if (resumes)
+        causing += is_doomed ? SURVIVAL : 0;
+    else if (question.has_paused)
+        causing += TC_IDLE_PAUSE;
+    else
+        leaving = tc_ever_calls(model, question.function, TC_RETURNS) ? JUMP_AT_ONCE : RAISER_JUMP;
+    return (struct tc_answer){0, {(uint16_t)causing, (uint16_t)leaving, TC_RULED_OUT}};
 }

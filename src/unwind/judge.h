@@ -9,6 +9,7 @@
 #include "unwind/call_model.h"
 
 enum {
+    TC_IDLE_PAUSE = 15,    /* that is not the unwinder's */
     TC_INEXPLICABLE = 100, /* what the innermost frame pays at most, as for a signal handler */
     TC_RULED_OUT = 10000,
 };
@@ -30,7 +31,9 @@ struct tc_answer {
     uint16_t costs[TC_TRANSFERS];
 };
 
-struct tc_answer tc_judge_by_habits(const struct tc_call_model *model, struct tc_question question);
+/* A doomed frame gets no exit, although a caller does. */
+struct tc_answer tc_judge_by_habits(const struct tc_call_model *model, struct tc_question question,
+                                    bool is_doomed);
 
 /* All zero, but for the first two, is ready. */
 struct tc_code_judge {

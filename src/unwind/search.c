@@ -7,7 +7,8 @@
 
 enum {
     BEAM_WIDTH = 12,
-    HOPELESS = 90, /* a hypothesis that costs this much more than the best is dropped */
+    HOPELESS = 90,    /* a hypothesis that costs this much more than the best is dropped */
+    DOOMED_EVENT = 3, /* a cost that keeps doomed frames from piling up where nothing else tells */
     SETTLE_ITEMS =
         512, /* after so many a lone hypothesis is final, and after twice that the best */
     FRAMES_PER_ITEM =
@@ -22,6 +23,7 @@ struct frame {
         floor;     /* the depth of the nearest frame that surely gets its exit, this one included */
     uint32_t hash; /* of its function, and of its callers' functions and places */
     bool may_be_cut;
+    bool is_doomed; /* it gets no exit, although a caller does */
 };
 
 /* Ends `top` and its callers deeper than `depth`, just before the event. */
@@ -72,8 +74,8 @@ static void offer(struct search *self, struct hypothesis from, uint64_t cost, ui
     if (is_hopeless(self, cost))
         return;
     from.cost = (uint32_t)cost;
-    const struct choice choice = {
-        from, frame, place, (uint32_t)(tc_hash_call(frame_at(self, frame)->hash, place, 0) >> 32)};
+    const struct choice choice = {from, frame, place,
+                                  tc_hash_pair(frame_at(self, frame)->hash, place)};
     size_t at = 0;
     while (at < self->choice_count && self->choices[at].hash != choice.hash)
         at++;
@@ -94,7 +96,7 @@ static enum tc_status ask(struct search *self, const struct frame *frame, enum t
         (uint16_t)arrival, item->pause >= self->skeleton->long_pause};
     if (self->judge.facts != NULL)
         return tc_judge_by_code(&self->judge, question, answer, err);
-    *answer = tc_judge_by_habits(self->judge.model, question);
+    *answer = tc_judge_by_habits(self->judge.model, question, frame->is_doomed);
     return TC_OK;
 }
 
@@ -103,6 +105,15 @@ static bool may_cause(const struct frame *frame, const struct tc_item *item) {
         return true;
     return frame->function == item->function &&
            (frame->depth == frame->floor) == (item->kind == TC_ITEM_CLOSES);
+}
+
+/* The frames that a sure exit passes all end, so they need no rationing. */
+static bool may_look_past(struct search *self, const struct frame *frame,
+                          const struct tc_item *item) {
+    if (!frame->may_be_cut || item->kind == TC_ITEM_CLOSES)
+        return frame->may_be_cut;
+    self->frames_to_ask -= self->frames_to_ask > 0;
+    return self->frames_to_ask > 0;
 }
 
 /* Offers the event to the innermost frame, and to each that a throw or a longjmp can reach. */
@@ -117,7 +128,8 @@ static enum tc_status offer_frames(struct search *self, struct hypothesis from,
                 continue;
             struct tc_answer answer;
             TC_TRY(ask(self, frame, arrival, item, &answer, err));
-            const uint64_t cost = answer.costs[TC_BY_RETURN];
+            const uint64_t cost =
+                answer.costs[TC_BY_RETURN] + (frame->is_doomed ? DOOMED_EVENT : 0U);
             if (may_cause(frame, item))
                 offer(self, from,
                       arrivals[arrival] +
@@ -126,24 +138,21 @@ static enum tc_status offer_frames(struct search *self, struct hypothesis from,
             for (enum tc_transfer way = TC_BY_THROW; way < TC_TRANSFERS; way++)
                 leavings[way] = tc_min(leavings[way], arrivals[arrival] + answer.costs[way]);
         }
-        if (!frame->may_be_cut || self->frames_to_ask == 0 ||
-            is_hopeless(self, tc_min(leavings[TC_BY_THROW], leavings[TC_BY_LONGJMP])))
+        if (is_hopeless(self, tc_min(leavings[TC_BY_THROW], leavings[TC_BY_LONGJMP])) ||
+            !may_look_past(self, frame, item))
             return TC_OK;
-        self->frames_to_ask--;
         memcpy(arrivals, leavings, sizeof arrivals);
     }
 }
 
-/* An exit happened, whatever the judge says. If no frame can have made it, it changes nothing. */
+/* An exit has happened, whatever the judge says. One that fits no frame is left to the replay. */
 static void force_exit(struct search *self, struct hypothesis from, const struct tc_item *item) {
     uint32_t number = from.top;
-    for (; !may_cause(frame_at(self, number), item); number = frame_at(self, number)->caller)
-        if (!frame_at(self, number)->may_be_cut ||
-            (item->kind != TC_ITEM_CLOSES && self->frames_to_ask-- == 0)) {
-            self->frames_to_ask += self->frames_to_ask == UINT64_MAX;
-            return;
-        }
-    offer(self, from, 0, number, 0);
+    while (!may_cause(frame_at(self, number), item) &&
+           may_look_past(self, frame_at(self, number), item))
+        number = frame_at(self, number)->caller;
+    if (may_cause(frame_at(self, number), item))
+        offer(self, from, 0, number, 0);
 }
 
 static enum tc_status add_cut(struct search *self, struct hypothesis *into,
@@ -172,7 +181,8 @@ static uint32_t add_call(struct search *self, const struct choice *choice,
                        .caller = (uint32_t)self->frames.count,
                        .depth = caller->depth + 1,
                        .floor = gets_exit ? caller->depth + 1 : caller->floor,
-                       .hash = (uint32_t)(tc_hash_call(choice->hash, 0, item->function) >> 32),
+                       .hash = tc_hash_pair(choice->hash, item->function),
+                       .is_doomed = is_proven && item->kind == TC_ITEM_ENTERS,
                        .may_be_cut = !gets_exit && (is_proven || self->judge.facts != NULL)};
     return (uint32_t)++self->frames.count;
 }

@@ -63,18 +63,16 @@ take_fast(struct drawing *self, const struct tc_event *event, const struct tc_ev
                         top->function != event->function))
             break;
         struct tc_item *call = held + (top->item - shed);
-        uint32_t previous = 0;
-        for (const struct tc_item *callee = call + 1; callee < next; callee += callee->span) {
-            tc_model_learn(model, event->function, previous, callee->function);
-            previous = callee->function;
-        }
-        tc_model_learn(model, event->function, 0, TC_RETURNS);
+        for (const struct tc_item *callee = call + 1; callee < next; callee += callee->span)
+            tc_model_learn(model, event->function, callee->function);
+        tc_model_learn(model, event->function, TC_RETURNS);
         self->open_counts[event->function % OPEN_COUNTS]--;
         if (top--->mark == 0) {
             call->kind = TC_ITEM_WHOLE;
             next = call + 1;
         } else {
             *next++ = make_item(event, number, now, TC_ITEM_EXITS);
+            call->kind = TC_ITEM_RECURS;
             call->span = (uint32_t)(next - call);
         }
     }
@@ -106,10 +104,9 @@ static enum tc_status close_call(struct drawing *self, struct tc_item exit, stru
     while (tc_stack_top(&self->stack)->function != exit.function)
         TC_TRY(pop_frame(self, err));
     const uint64_t entry = tc_stack_top(&self->stack)->item;
-    const uint32_t kind = TC_ITEM_OPENS;
-    if (tc_stack_top(&self->stack)->mark != 0)
-        exit.kind = TC_ITEM_EXITS;
-    else if (entry >= self->shed_items)
+    const uint32_t kind = tc_stack_top(&self->stack)->mark == 0 ? TC_ITEM_OPENS : TC_ITEM_RECURS;
+    exit.kind = kind == TC_ITEM_OPENS ? TC_ITEM_CLOSES : TC_ITEM_EXITS;
+    if (entry >= self->shed_items)
         self->held.items[entry - self->shed_items].kind = kind;
     else
         TC_TRY(tc_spill_write(&self->skeleton->items,

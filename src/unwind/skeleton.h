@@ -15,9 +15,11 @@
 enum tc_item_kind {
     TC_ITEM_WHOLE,  /* a call with its exit and no doubt inside */
     TC_ITEM_OPENS,  /* the entry of a call that surely gets an exit but is not whole */
-    TC_ITEM_ENTERS, /* the entry of any other call */
+    TC_ITEM_RECURS, /* the entry of such a call, if every exit is of the innermost frame that fits
+                     */
+    TC_ITEM_ENTERS, /* the entry of a call that would then get no exit */
     TC_ITEM_CLOSES, /* the exit of the innermost call that OPENS */
-    TC_ITEM_EXITS,  /* the exit of some call that ENTERS */
+    TC_ITEM_EXITS,  /* the exit of some call that RECURS or ENTERS */
     TC_ITEM_STRAY,  /* an exit that matches no open frame, in a log that starts in mid-stack */
     TC_ITEM_BREAK,  /* a gap, or the thread's end */
 };

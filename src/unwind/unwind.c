@@ -2,7 +2,7 @@
 #include "unwind/search.h"
 
 struct caller {
-    uint32_t function, previous;
+    uint32_t function;
     bool is_certain;
 };
 
@@ -24,12 +24,11 @@ static enum tc_status study_items(void *context, const struct tc_item *items, si
             *top = (struct caller){.is_certain = true};
         } else if (!tc_item_is_exit(item)) {
             if (top->is_certain)
-                tc_model_learn(self->model, top->function, top->previous, item->function);
-            top->previous = item->function;
+                tc_model_learn(self->model, top->function, item->function);
             if (item->kind == TC_ITEM_OPENS)
                 TC_TRY(TC_PUSH(&self->outer, *top, err));
             if (item->kind != TC_ITEM_WHOLE)
-                *top = (struct caller){item->function, 0, item->kind == TC_ITEM_OPENS};
+                *top = (struct caller){item->function, item->kind == TC_ITEM_OPENS};
         }
     }
     return TC_OK;

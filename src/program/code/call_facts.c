@@ -1,5 +1,6 @@
 #include "program/code/call_facts.h"
 
+#include "program/code/eh_frame.h"
 #include "program/elf_file.h"
 
 #include <fnmatch.h>
@@ -12,6 +13,7 @@ struct tc_object_facts {
     struct tc_code code;
     struct tc_table runtime;        /* address to abilities, for a runtime that is linked in */
     struct tc_table graph_numbers;  /* by address */
+    struct tc_table exposures;      /* by id */
     struct tc_table effect_numbers; /* by destination */
     TC_VECTOR(struct tc_flow_graph *) graphs;
     TC_VECTOR(struct tc_effect *) effects;
@@ -63,6 +65,7 @@ static void destroy_object(struct tc_object_facts *object) {
     free(object->graphs.items);
     free(object->effects.items);
     tc_table_deinit(&object->runtime);
+    tc_table_deinit(&object->exposures);
     tc_table_deinit(&object->graph_numbers);
     tc_table_deinit(&object->effect_numbers);
     tc_code_deinit(&object->code);
@@ -113,14 +116,17 @@ static unsigned abilities_of(struct tc_object_facts *object, struct tc_destinati
     return abilities != 0 ? abilities : TC_CAN_RETURN | TC_CAN_LEAVE_FILE;
 }
 
+/* 0 if no logged function starts there. */
+static uint32_t id_at(const struct tc_object_facts *object, uint64_t address) {
+    const struct tc_map_function *function = tc_map_function_before(object->map, address + 1);
+    return function != NULL && function->address == address ? object->first_id + function->id : 0;
+}
+
 static void identify_callees(struct tc_object_facts *object, struct tc_flow_graph *graph) {
     for (size_t i = 0; i < graph->nodes.count; i++) {
         struct tc_flow_node *node = &graph->nodes.items[i];
-        const uint64_t address = node->destination.address;
-        const struct tc_map_function *callee = tc_map_function_before(object->map, address + 1);
-        if (callee != NULL && callee->address == address)
-            node->callee = object->first_id + callee->id;
-        else if (node->kind != TC_NODE_FORK && node->kind != TC_NODE_RETURN)
+        node->callee = id_at(object, node->destination.address);
+        if (node->callee == 0 && node->kind != TC_NODE_FORK && node->kind != TC_NODE_RETURN)
             node->abilities = (uint16_t)abilities_of(object, node->destination);
     }
 }
@@ -225,15 +231,28 @@ enum tc_status tc_call_facts_effect(struct tc_call_facts *facts, uint32_t caller
     return TC_OK;
 }
 
-enum tc_status tc_call_facts_is_address_taken(struct tc_call_facts *facts, uint32_t id,
-                                              bool *is_taken, struct tc_error *err) {
+static bool find_exposure(struct tc_object_facts *object, uint64_t address) {
+    size_t count;
+    const struct tc_reference *calls = tc_code_references(&object->code, address, &count);
+    bool is_exposed = object->code.image.machine == TC_MACHINE_OTHER ||
+                      tc_code_is_address_taken(&object->code, address);
+    for (size_t i = 0; i < count && !is_exposed; i++)
+        is_exposed = id_at(object, tc_function_around(&object->code.image, calls[i].source)) == 0;
+    return is_exposed;
+}
+
+enum tc_status tc_call_facts_is_exposed(struct tc_call_facts *facts, uint32_t id, bool *is_exposed,
+                                        struct tc_error *err) {
     const struct tc_map_function *function = tc_symbols_find(facts->symbols, id);
     struct tc_object_facts *object;
-    *is_taken = true;
+    *is_exposed = true;
     if (function == NULL)
         return TC_OK;
     TC_TRY(open_object(facts, id, &object, err));
-    *is_taken = object->code.image.machine == TC_MACHINE_OTHER ||
-                tc_code_is_address_taken(&object->code, function->address);
+    struct tc_entry *known = tc_table_find(&object->exposures, &id, sizeof id);
+    if (known == NULL)
+        TC_TRY(tc_table_intern(&object->exposures, &id, sizeof id,
+                               find_exposure(object, function->address), &known, err));
+    *is_exposed = known->value != 0;
     return tc_image_check(&object->code.image, err);
 }

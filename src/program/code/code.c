@@ -18,6 +18,7 @@ void tc_code_deinit(struct tc_code *code) {
     tc_image_deinit(&code->image);
     free(code->slots.items);
     free(code->taken.items);
+    free(code->references.items);
 }
 
 static bool lies_in(const struct tc_image *image, uint64_t address, const char *prefix) {

@@ -4,14 +4,20 @@
 
 #include "program/code/instruction.h"
 
+/* A direct call or jump, or bytes that look like one. */
+struct tc_reference {
+    uint64_t target, source;
+};
+
 /* For one thread at a time. Every function that can fail leaves the failure in the image's status,
  * for tc_image_check. */
 struct tc_code {
     struct tc_image image;
     struct tc_decoder decoder;
     /* Each of these is read when first needed. */
-    TC_VECTOR(struct tc_slot) slots; /* by address */
-    TC_VECTOR(uint64_t) taken;       /* in order */
+    TC_VECTOR(struct tc_slot) slots;           /* by address */
+    TC_VECTOR(uint64_t) taken;                 /* in order */
+    TC_VECTOR(struct tc_reference) references; /* by target; read with `taken` */
     bool has_slots, has_taken;
 };
 
@@ -34,5 +40,8 @@ bool tc_code_has_text(struct tc_code *code, uint64_t address, const char *name);
 /* Whether an indirect call, or another file, may reach the function at that address. It may say so
  * wrongly, for bytes that look like the address. The first use reads the whole file. */
 bool tc_code_is_address_taken(struct tc_code *code, uint64_t address);
+/* Those to the address. They too come from reading the whole file. */
+const struct tc_reference *tc_code_references(struct tc_code *code, uint64_t address,
+                                              size_t *count);
 
 #endif

@@ -42,25 +42,34 @@ static uint64_t take_pointer(struct reader *reader, uint64_t encoding) {
     return value != 0 ? base + value : 0;
 }
 
-/* The address of the function's frame description entry, or 0. */
-static uint64_t find_entry(struct tc_image *image, uint64_t function) {
+struct indexed {
+    uint64_t function, entry; /* its frame description entry */
+};
+
+/* The last function that starts at or before the address; all zero if there is none. */
+static struct indexed find_entry(struct tc_image *image, uint64_t address) {
     enum { USUAL_HEADER = 0x3b031b01, COUNT_OFFSET = 8, TABLE_OFFSET = 12, ROW_BYTES = 8 };
     const struct tc_image_section *index = tc_image_section_named(image, ".eh_frame_hdr");
+    struct indexed found = {0};
     if (index == NULL || tc_image_load(image, index->address, 4) != USUAL_HEADER)
-        return 0;
+        return found;
     for (uint64_t low = 0, high = tc_image_load(image, index->address + COUNT_OFFSET, 4);
          low < high;) {
         const uint64_t middle = low + (high - low) / 2;
         struct reader row = {image, index->address + TABLE_OFFSET + middle * ROW_BYTES};
         const uint64_t start = index->address + take_pointer(&row, DW_EH_PE_sdata4);
-        if (start == function)
-            return index->address + take_pointer(&row, DW_EH_PE_sdata4);
-        if (start < function)
+        if (start <= address) {
+            found = (struct indexed){start, index->address + take_pointer(&row, DW_EH_PE_sdata4)};
             low = middle + 1;
-        else
+        } else {
             high = middle;
+        }
     }
-    return 0;
+    return found;
+}
+
+uint64_t tc_function_around(struct tc_image *image, uint64_t address) {
+    return find_entry(image, address).function;
 }
 
 struct encodings {
@@ -112,8 +121,9 @@ static enum tc_status read_ranges(struct reader reader, uint64_t function,
 
 enum tc_status tc_unwind_entry_read(struct tc_image *image, uint64_t function,
                                     struct tc_unwind_entry *entry, struct tc_error *err) {
-    struct reader reader = {image, find_entry(image, function)};
-    if (reader.address == 0)
+    const struct indexed found = find_entry(image, function);
+    struct reader reader = {image, found.entry};
+    if (found.entry == 0 || found.function != function)
         return TC_OK;
     take(&reader, 4); /* the length */
     struct reader common = reader;

@@ -21,4 +21,7 @@ struct tc_unwind_entry {
 enum tc_status tc_unwind_entry_read(struct tc_image *image, uint64_t function,
                                     struct tc_unwind_entry *entry, struct tc_error *err);
 
+/* The start of the last function at or before the address, or 0. */
+uint64_t tc_function_around(struct tc_image *image, uint64_t address);
+
 #endif

@@ -16,16 +16,38 @@ TC_INLINE void consider(struct scan *scan, uint64_t address) {
         image->status = TC_NOMEM;
 }
 
-/* `lea` relative to the next instruction or, where addresses are fixed, any four bytes. */
+TC_INLINE void consider_reference(struct scan *scan, struct tc_reference reference) {
+    struct tc_image *image = &scan->code->image;
+    if (reference.target - scan->first < scan->end - scan->first &&
+        TC_PUSH(&scan->code->references, reference, &image->error) != TC_OK)
+        image->status = TC_NOMEM;
+}
+
+/* `call` and `jmp`; `lea` relative to the next instruction or, where addresses are fixed, any four
+ * bytes. */
 TC_INLINE void scan_x86_64(struct scan *scan, const uint8_t *bytes, uint64_t address) {
-    enum { LEA = 0x8d, OPERAND_MASK = 0xc7, RELATIVE = 0x05, LEA_BYTES = 6 };
+    enum {
+        LEA = 0x8d,
+        OPERAND_MASK = 0xc7,
+        RELATIVE = 0x05,
+        LEA_BYTES = 6,
+        CALL = 0xe8,
+        JUMP = 0xe9,
+        SHORT_JUMP = 0xeb
+    };
+    const uint64_t relative = address + LEA_BYTES + (uint64_t)(int32_t)tc_load32(bytes + 2, false);
+    if (bytes[1] == CALL || bytes[1] == JUMP)
+        consider_reference(scan, (struct tc_reference){relative, address + 1});
+    if (bytes[0] == SHORT_JUMP)
+        consider_reference(
+            scan, (struct tc_reference){address + 2 + (uint64_t)(int8_t)bytes[1], address});
     if (bytes[0] == LEA && (bytes[1] & OPERAND_MASK) == RELATIVE)
-        consider(scan, address + LEA_BYTES + (uint64_t)(int32_t)tc_load32(bytes + 2, false));
+        consider(scan, relative);
     if (!scan->code->image.is_position_independent)
         consider(scan, tc_load32(bytes + 2, false));
 }
 
-/* `adr`, or `adrp` and then `add`. */
+/* `b` and `bl`; `adr`, or `adrp` and then `add`. */
 TC_INLINE void scan_aarch64(struct scan *scan, uint32_t word, uint64_t address) {
     const uint64_t formed = tc_address_formed(word, address);
     if (formed != 0 && word >> 31 != 0)
@@ -34,6 +56,10 @@ TC_INLINE void scan_aarch64(struct scan *scan, uint32_t word, uint64_t address) 
         consider(scan, formed);
     else if ((word & 0xffc00000) == 0x91000000)
         consider(scan, scan->pages[word >> 5 & 31] + (word >> 10 & 0xfff));
+    else if ((word & 0x7c000000) == 0x14000000)
+        consider_reference(
+            scan,
+            (struct tc_reference){address + sizeof word * tc_signed_field(word, 0, 26), address});
 }
 
 static void scan_section(struct scan *scan, const struct tc_image_section *section) {
@@ -75,6 +101,7 @@ static void scan_image(struct tc_code *code) {
         if (strncmp(sections[i].name, "xray_", strlen("xray_")) != 0)
             scan_section(&scan, &sections[i]);
     TC_SORT(&code->taken, compare_addresses);
+    TC_SORT(&code->references, compare_addresses);
     code->has_taken = true;
 }
 
@@ -83,4 +110,20 @@ bool tc_code_is_address_taken(struct tc_code *code, uint64_t address) {
         scan_image(code);
     return code->taken.count > 0 && bsearch(&address, code->taken.items, code->taken.count,
                                             sizeof address, compare_addresses) != NULL;
+}
+
+const struct tc_reference *tc_code_references(struct tc_code *code, uint64_t address,
+                                              size_t *count) {
+    if (!code->has_taken)
+        scan_image(code);
+    const struct tc_reference *all = code->references.items;
+    const struct tc_reference *first =
+        all != NULL ? bsearch(&address, all, code->references.count, sizeof *all, compare_addresses)
+                    : NULL;
+    while (first != NULL && first > all && first[-1].target == address)
+        first--;
+    for (*count = 0; first != NULL && first + *count < all + code->references.count &&
+                     first[*count].target == address;)
+        ++*count;
+    return first;
 }
