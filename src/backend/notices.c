@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_DAMAGE_LISTED = 10 };
+enum { MOST_DAMAGE_LISTED = 10, LEAST_PILE = 16 };
 
 struct wording {
     struct tc_profile *profile;
@@ -214,6 +214,22 @@ static bool shows_any_call(const struct tc_profile *profile) {
     return false;
 }
 
+static enum tc_status advise_on_piles(struct wording *self, struct tc_error *err) {
+    const struct tc_query *query = &self->profile->query;
+    const struct tc_resolved_track *deepest = NULL;
+    for (size_t i = 0; i < query->tracks.count; i++)
+        if (query->tracks.items[i]->inference.piled_frames >=
+            (deepest != NULL ? deepest->inference.piled_frames + 1 : LEAST_PILE))
+            deepest = query->tracks.items[i];
+    if (deepest != NULL)
+        tc_output_format(
+            self->text,
+            "%s: %s calls stay open, one inside the other. Unless that is a recursion, "
+            "exceptions or longjmp left them; give the program itself with -m, as its code tells",
+            deepest->track->log->name, tc_count_text(deepest->inference.piled_frames).text);
+    return post(self, err);
+}
+
 static enum tc_status advise_on_selection(struct wording *self, struct tc_error *err) {
     const struct tc_profile *profile = self->profile;
     if (profile->query.tracks.count > 0 && tc_filter_changes_calls(&profile->options.filter) &&
@@ -313,6 +329,7 @@ static enum tc_status word_advice(struct wording *self, struct tc_error *err) {
     self->profile->first_advice = self->profile->notices.count;
     TC_TRY(advise_on_recordings(self, err));
     TC_TRY(advise_on_logs(self, err));
+    TC_TRY(advise_on_piles(self, err));
     TC_TRY(advise_on_selection(self, err));
     return advise_on_names(self, err);
 }

@@ -38,6 +38,7 @@ enum tc_status tc_log_name_function(struct tc_log *log, uint32_t id, const struc
 void tc_log_forget_index(struct tc_log *log) {
     while (log->threads.count > 0) {
         free(log->threads.items[--log->threads.count].segments.items);
+        free(log->threads.items[log->threads.count].exits.packets.items);
         tc_trie_destroy(log->threads.items[log->threads.count].sums);
     }
     tc_table_deinit(&log->thread_numbers);

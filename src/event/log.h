@@ -27,6 +27,13 @@ static inline int tc_thread_id_compare(struct tc_thread_id a, struct tc_thread_i
     return a.pid != b.pid ? tc_compare(a.pid, b.pid) : tc_compare(a.tid, b.tid);
 }
 
+/* Where a log keeps the exits that were inferred for a thread when it was written. */
+struct tc_stored_exits {
+    uint64_t event_count; /* of the thread, then; 0 if nothing is kept */
+    uint64_t count;
+    TC_VECTOR(struct tc_segment) packets;
+};
+
 struct tc_log_thread {
     struct tc_thread_id id;
     TC_VECTOR(struct tc_segment) segments;
@@ -35,7 +42,8 @@ struct tc_log_thread {
     const char *name, *process_name; /* NULL or "" unless the log holds them */
     struct tc_trie *sums;            /* owned; a profile's, in place of segments */
     uint64_t event_count;            /* 0 unless the index tells it */
-    uint32_t next_block;             /* for the reader, while it indexes */
+    struct tc_stored_exits exits;
+    uint32_t next_block; /* for the reader, while it indexes */
 };
 
 /* The effort to replay a thread, as bytes of an FDR log. */

@@ -4,6 +4,7 @@
 #define TC_EVENT_READER_H
 
 #include "event/cursor.h"
+#include "io/spill.h"
 
 /* An index was a guess, and the log shows that it is wrong. Whoever asked for the guess indexes the
  * log in full and starts over, so no public function returns this. */
@@ -25,6 +26,10 @@ struct tc_reader {
      * Every call gets somewhere. NULL for a format of sums: see sums.h. */
     enum tc_status (*decode)(struct tc_cursor *cursor, struct tc_batch *batch,
                              struct tc_error *err);
+    /* For a format that stores them: appends the exits, as in unwind/exits.h, that are not damaged.
+     */
+    enum tc_status (*read_exits)(const struct tc_log *log, const struct tc_stored_exits *stored,
+                                 struct tc_spill *exits, struct tc_error *err);
     bool indexes_times; /* `index` sets each thread's first time, and its gaps are certain */
     bool stands_alone;  /* its pids are its own, and without real time it starts at 0 */
     bool lacks_counts;  /* it has times alone */

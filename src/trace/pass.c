@@ -13,9 +13,9 @@
 #include "replay/join.h"
 #include "trace/shard_reader.h"
 #include "trie/trie.h"
-#include "unwind/unwind.h"
+#include "unwind/signs.h"
 
-enum { SUSPECT_DEPTH = 256, SUSPECT_DEPTH_BY_NODES = 1 << 24, LEAST_BYTES_PER_WORKER = 256 << 10 };
+enum { LEAST_BYTES_PER_WORKER = 256 << 10 };
 
 struct task {
     struct tc_shard *shard;
@@ -89,19 +89,9 @@ static bool may_infer(const struct worker *worker, const struct tc_resolved_trac
            !resolved->track->log->has_all_exits;
 }
 
-/* Skipped frames can make the stack and the trie grow without end. A gap is no sign of them, but
- * the trie before it would be yielded, and could not be taken back if a sign came later. */
-static bool looks_suspect(const struct tc_replay *replay, const struct tc_batch *batch) {
-    return replay->has_doubt || batch->gap ||
-           (replay->stack.frames.count > SUSPECT_DEPTH &&
-            replay->stack.frames.count * replay->trie->node_count > SUSPECT_DEPTH_BY_NODES);
-}
-
-/* Frames open at the end are suspect only if they could be what a loop of throws leaves. */
-static enum tc_status ends_suspect(const struct tc_replay *replay, bool *suspect,
-                                   struct tc_error *err) {
-    *suspect = replay->stack.frames.count > 1 && replay->repairs.counts[TC_REPAIR_STRAY_EXIT] > 0;
-    return *suspect ? TC_OK : tc_stack_has_repeat(&replay->stack, suspect, err);
+static struct tc_call_facts *facts_for(struct pass *pass, const struct tc_log *log) {
+    return log->naming != TC_NAMED_BY_STORE && tc_call_facts_exist(&pass->facts) ? &pass->facts
+                                                                                 : NULL;
 }
 
 /* One follows each interval but the last, since shards are joined at checkpoints. Long segments get
@@ -133,7 +123,8 @@ static enum tc_status replay_shard(struct worker *worker, const struct task *tas
             resolved->impossible_events = count_impossible(&worker->pass->trace->symbols, batch);
         TC_TRY(tc_shard_replay_batch(task->shard, replay, batch, &worker->steps, err));
         if (may_infer(worker, resolved) &&
-            (task->first->is_suspect || looks_suspect(replay, batch))) {
+            (task->first->is_suspect || resolved->track->events->exits.event_count != 0 ||
+             tc_looks_doubtful(replay, batch))) {
             task->first->is_suspect = true;
             tc_steps_clear(&worker->steps);
             break;
@@ -171,11 +162,6 @@ static enum tc_status join_shards(struct worker *worker, struct task *first, str
     return TC_OK;
 }
 
-static struct tc_call_facts *facts_for(struct pass *pass, const struct tc_log *log) {
-    return log->naming != TC_NAMED_BY_STORE && tc_call_facts_exist(&pass->facts) ? &pass->facts
-                                                                                 : NULL;
-}
-
 static enum tc_status infer_exits(struct pass *pass, struct tc_shard *shards,
                                   struct tc_error *err) {
     struct tc_resolved_track *resolved = shards->resolved;
@@ -185,7 +171,7 @@ static enum tc_status infer_exits(struct pass *pass, struct tc_shard *shards,
     do
         ranges[thread.range_count] = shards[thread.range_count].range;
     while (!shards[thread.range_count++].is_last);
-    TC_TRY(tc_unwind_infer(&thread, &resolved->missing_exits, err));
+    TC_TRY(tc_unwind_infer(&thread, &resolved->missing_exits, &resolved->inference, err));
     for (size_t i = 0; i < thread.range_count; i++)
         shards[i].range = ranges[i];
     if (resolved->missing_exits.size > 0) /* they go by the number of every event */
@@ -200,7 +186,8 @@ static enum tc_status resolve_track(struct worker *worker, struct task *first,
     TC_TRY(join_shards(worker, first, err));
     bool is_suspect = first->is_suspect;
     if (!is_suspect && may_infer(worker, resolved))
-        TC_TRY(ends_suspect(replay, &is_suspect, err));
+        TC_TRY(tc_ends_in_doubt(replay, facts_for(worker->pass, resolved->track->log), &is_suspect,
+                                err));
     first->is_suspect = is_suspect;
     if (is_suspect) {
         release(first);

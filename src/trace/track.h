@@ -10,6 +10,7 @@
 #include "event/cursor.h"
 #include "io/spill.h"
 #include "replay/history.h"
+#include "unwind/unwind.h"
 
 struct tc_track {
     struct tc_thread about;
@@ -33,6 +34,7 @@ struct tc_resolved_track {
     struct tc_time_window wanted;
 
     struct tc_spill missing_exits;
+    struct tc_inference inference;
     struct tc_history history;
     struct tc_repairs repairs;
     uint64_t event_count, start_ns, end_ns;

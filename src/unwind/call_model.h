@@ -11,7 +11,10 @@ struct tc_call_model {
     uint64_t words[(1 << TC_MODEL_BITS) / 64];
 };
 
-#define TC_RETURNS UINT32_MAX /* in place of a callee */
+/* In place of a callee, these tell how the function's calls have ended. */
+#define TC_RETURNS UINT32_MAX
+#define TC_SKIPPED (UINT32_MAX - 1)
+#define TC_SKIPPED_AGAIN (UINT32_MAX - 2)
 
 TC_INLINE uint32_t tc_hash_pair(uint32_t first, uint32_t second) {
     const uint64_t key = tc_scatter((uint64_t)first << 32 | second);

@@ -75,7 +75,7 @@ static void throw_from(struct paths *self, const struct tc_flow_node *call, uint
 
 static void jump(struct paths *self, bool has_thrown, uint64_t cost) {
     uint64_t passing = cost;
-    for (size_t i = 0; i < self->graph->nodes.count; i++) {
+    for (size_t i = 0; i < self->graph->nodes.count && self->graph->calls_setjmp; i++) {
         if ((self->graph->nodes.items[i].abilities & TC_IS_SETJMP) != 0) {
             reach(self, (struct position){self->graph->nodes.items[i].next, false, has_thrown},
                   cost);
@@ -107,9 +107,7 @@ static enum tc_status go_on_inside(struct paths *self, struct position at, uint6
     TC_TRY(tc_call_facts_effect(self->judge->facts, self->question.function, call, &effect,
                                 self->err));
     const unsigned can = effect->abilities;
-    uint64_t calling = TC_RULED_OUT;
-    for (size_t i = 0; i < effect->callees.count; i++)
-        calling = effect->callees.items[i] == self->question.callee ? 0 : calling;
+    uint64_t calling = tc_effect_calls(effect, self->question.callee) ? 0 : TC_RULED_OUT;
     if (calling != 0 && self->question.callee != TC_RETURNS)
         TC_TRY(cost_of_unseen_call(self->judge, &self->question, can, &calling, self->err));
     lower(&self->nodes[at.node].calling, timed(&self->question, at.has_thrown, cost + calling));

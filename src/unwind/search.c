@@ -23,7 +23,7 @@ struct frame {
         floor;     /* the depth of the nearest frame that surely gets its exit, this one included */
     uint32_t hash; /* of its function, and of its callers' functions and places */
     bool may_be_cut;
-    bool is_doomed; /* it gets no exit, although a caller does */
+    bool is_doomed; /* it gets no exit, although a caller does, and is not the only such call */
 };
 
 /* Ends `top` and its callers deeper than `depth`, just before the event. */
@@ -176,14 +176,15 @@ static uint32_t add_call(struct search *self, const struct choice *choice,
         return (uint32_t)self->frames.count;
     const bool gets_exit = item->kind == TC_ITEM_OPENS;
     const bool is_proven = caller->floor != 0 || item->event < self->skeleton->proven_events;
-    caller[1] =
-        (struct frame){.function = item->function,
-                       .caller = (uint32_t)self->frames.count,
-                       .depth = caller->depth + 1,
-                       .floor = gets_exit ? caller->depth + 1 : caller->floor,
-                       .hash = tc_hash_pair(choice->hash, item->function),
-                       .is_doomed = is_proven && item->kind == TC_ITEM_ENTERS,
-                       .may_be_cut = !gets_exit && (is_proven || self->judge.facts != NULL)};
+    caller[1] = (struct frame){
+        .function = item->function,
+        .caller = (uint32_t)self->frames.count,
+        .depth = caller->depth + 1,
+        .floor = gets_exit ? caller->depth + 1 : caller->floor,
+        .hash = tc_hash_pair(choice->hash, item->function),
+        .is_doomed = is_proven && item->kind == TC_ITEM_ENTERS &&
+                     tc_ever_calls(self->judge.model, item->function, TC_SKIPPED_AGAIN),
+        .may_be_cut = !gets_exit && (is_proven || self->judge.facts != NULL)};
     return (uint32_t)++self->frames.count;
 }
 

@@ -162,7 +162,12 @@ static enum tc_status shed_frames(struct drawing *self, struct tc_error *err) {
 static enum tc_status break_off(struct drawing *self, struct tc_error *err) {
     bool has_repeat;
     TC_TRY(tc_stack_has_repeat(&self->stack, &has_repeat, err));
-    self->skeleton->has_doubt |= has_repeat || (self->has_stray && self->stack.frames.count > 1);
+    self->skeleton->has_doubt |= has_repeat || (self->has_stray && self->stack.frames.count > 1) ||
+                                 (self->doubts_recursion != 0 && self->stack.frames.count > 2);
+    const uint64_t open =
+        self->stack.frames.count - 1 + self->shed_frames.size / sizeof(struct tc_frame);
+    if (has_repeat && !self->has_stray)
+        self->skeleton->piled_frames = tc_max(self->skeleton->piled_frames, open);
     TC_TRY(TC_PUSH(&self->held, ((struct tc_item){.kind = TC_ITEM_BREAK}), err));
     memset(self->open_counts, 0, sizeof self->open_counts);
     self->shed_frames.size = 0;

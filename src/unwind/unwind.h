@@ -16,8 +16,14 @@ struct tc_divided_thread {
     struct tc_call_facts *facts; /* of the program that it ran, or NULL */
 };
 
+struct tc_inference {
+    uint64_t events_judged_by_code; /* all of the thread's, now or when it was packed; or 0 */
+    uint64_t
+        piled_frames; /* that stay open for want of the code, although they may have been skipped */
+};
+
 /* Fills the empty `exits`, and gives each range its `first_event`. */
 enum tc_status tc_unwind_infer(const struct tc_divided_thread *thread, struct tc_spill *exits,
-                               struct tc_error *err);
+                               struct tc_inference *inference, struct tc_error *err);
 
 #endif

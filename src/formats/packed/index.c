@@ -132,8 +132,27 @@ static enum tc_status take_facts(struct reading *self, uint64_t offset,
     return TC_OK;
 }
 
+/* The body is checked now, and read when the thread is resolved. */
+static enum tc_status take_exits(struct reading *self, uint64_t offset,
+                                 const struct tc_packet_header *header, struct tc_error *err) {
+    bool sound;
+    TC_TRY(load_body(self, offset, header, &sound, err));
+    if (!sound) {
+        tc_repairs_note(&self->log->repairs, TC_REPAIR_DAMAGE, offset);
+        return TC_OK;
+    }
+    struct tc_log_thread *thread;
+    TC_TRY(tc_log_thread(self->log, header->thread, &thread, err));
+    thread->exits.event_count = header->first_ticks;
+    thread->exits.count = header->latest_ticks;
+    return TC_PUSH(&thread->exits.packets,
+                   ((struct tc_segment){offset + TC_PACKET_HEADER_BYTES, header->size, 0}), err);
+}
+
 static enum tc_status take_packet(struct reading *self, uint64_t offset,
                                   const struct tc_packet_header *header, struct tc_error *err) {
+    if (header->type == TC_PACKET_EXITS)
+        return take_exits(self, offset, header, err);
     if (header->type != TC_PACKET_EVENTS)
         return tc_packet_holds_facts(header->type) ? take_facts(self, offset, header, err) : TC_OK;
     struct tc_log_thread *thread;

@@ -30,13 +30,15 @@ enum tc_packet_type {
     TC_PACKET_END,
     TC_PACKET_OMISSIONS,
     TC_PACKET_ADDRESSES,
+    TC_PACKET_EXITS,
     TC_PACKET_TYPES
 };
 enum { TC_PACKET_AFTER_GAP = 1, TC_PACKET_AFTER_BREAK = 2 };
 
 /* Whether a packet of the type is one section of entries that say something of the log. */
 static inline bool tc_packet_holds_facts(unsigned type) {
-    return type < TC_PACKET_EVENTS || (type > TC_PACKET_END && type < TC_PACKET_TYPES);
+    return type < TC_PACKET_EVENTS ||
+           (type > TC_PACKET_END && type < TC_PACKET_TYPES && type != TC_PACKET_EXITS);
 }
 
 /* The sections of a list of events, each compressed on its own. */

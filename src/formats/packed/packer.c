@@ -62,17 +62,22 @@ static enum tc_status write_packet(struct tc_packer *self, const struct tc_packe
     return tc_output_check(self->out, err);
 }
 
-static enum tc_status write_section(struct tc_packer *self, unsigned type, struct tc_error *err) {
-    struct tc_output *entries = self->entries[type];
-    TC_TRY(tc_output_check(entries, err));
-    if (tc_output_buffered(entries) == 0)
-        return TC_OK;
-    struct tc_packet_header header = {.type = (uint16_t)type};
+static enum tc_status write_entries(struct tc_packer *self, struct tc_packet_header header,
+                                    struct tc_output *entries, struct tc_error *err) {
     const char *body;
+    TC_TRY(tc_output_check(entries, err));
     TC_TRY(tc_encode_section(self->encoder, entries->begin, tc_output_buffered(entries), &header,
                              &body, err));
     tc_output_truncate(entries, 0);
     return write_packet(self, &header, body, err);
+}
+
+static enum tc_status write_section(struct tc_packer *self, unsigned type, struct tc_error *err) {
+    struct tc_output *entries = self->entries[type];
+    return tc_output_buffered(entries) > 0
+               ? write_entries(self, (struct tc_packet_header){.type = (uint16_t)type}, entries,
+                               err)
+               : tc_output_check(entries, err);
 }
 
 /* They go before the events, so that a file cut short has the names that it needs. */
@@ -86,6 +91,12 @@ static enum tc_status write_facts(struct tc_packer *self, struct tc_error *err) 
 static enum tc_status unlock(struct tc_packer *self, enum tc_status status) {
     pthread_mutex_unlock(&self->mutex);
     return status;
+}
+
+enum tc_status tc_packer_section(struct tc_packer *packer, struct tc_packet_header header,
+                                 struct tc_output *entries, struct tc_error *err) {
+    pthread_mutex_lock(&packer->mutex);
+    return unlock(packer, write_entries(packer, header, entries, err));
 }
 
 /* Entries are added between these two. */

@@ -28,6 +28,10 @@ enum tc_status tc_packer_address(struct tc_packer *packer,
 enum tc_status tc_packer_omissions(struct tc_packer *packer, const struct tc_omission *omissions,
                                    size_t count, struct tc_error *err);
 
+/* Writes a packet whose body is what the memory output holds, and empties that. */
+enum tc_status tc_packer_section(struct tc_packer *packer, struct tc_packet_header header,
+                                 struct tc_output *entries, struct tc_error *err);
+
 /* One thread's events that wait for their block. All zero but `thread` and `flags` is empty. */
 struct tc_lane {
     struct tc_thread_id thread;

@@ -1,5 +1,6 @@
 /* Decodes a packed log's blocks. A segment is one block; the window stays on it until it is done.
  */
+#include "formats/packed/exits.h"
 #include "formats/packed/packed.h"
 
 #include <zstd.h>
@@ -166,5 +167,6 @@ const struct tc_reader tc_packed_reader = {.name = "trieconv packed log",
                                            .recognizes = recognizes,
                                            .index = tc_packed_index,
                                            .decode = decode,
+                                           .read_exits = tc_unpack_exits,
                                            .indexes_times = true,
                                            .has_blocks = true};

@@ -1,6 +1,6 @@
 /* A trace as a packed log, from which every output is the same as from the trace. */
 #include "backend/writing.h"
-#include "formats/packed/packer.h"
+#include "formats/packed/exits.h"
 #include "trace/records.h"
 
 static enum tc_status add_functions(struct tc_packer *packer, const struct tc_profile *profile,
@@ -66,6 +66,17 @@ static enum tc_status add_events(struct packing *self, const struct tc_track *th
     return TC_OK;
 }
 
+static enum tc_status add_exits(struct tc_packer *packer, const struct tc_track *thread,
+                                struct tc_error *err) {
+    const struct tc_resolved_track *resolved = thread->resolved;
+    while (resolved != NULL && resolved->inference.events_judged_by_code == 0)
+        resolved = resolved->next;
+    return resolved != NULL ? tc_pack_exits(packer, tc_record_thread_id(&thread->about),
+                                            resolved->inference.events_judged_by_code,
+                                            &resolved->missing_exits, err)
+                            : TC_OK;
+}
+
 static enum tc_status pack(struct packing *self, const struct tc_profile *profile,
                            struct tc_output *out, struct tc_error *err) {
     const struct tc_trace *trace = tc_profile_trace(profile);
@@ -83,6 +94,8 @@ static enum tc_status pack(struct packing *self, const struct tc_profile *profil
     }
     for (size_t i = 0; i < trace->tracks.count; i++)
         TC_TRY(add_events(self, &trace->tracks.items[i], err));
+    for (size_t i = 0; i < trace->tracks.count && !tc_profile_options(profile)->no_inference; i++)
+        TC_TRY(add_exits(self->packer, &trace->tracks.items[i], err));
     return tc_packer_finish(self->packer, err);
 }
 

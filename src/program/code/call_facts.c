@@ -42,8 +42,10 @@ static enum tc_status note_runtime(void *context, const GElf_Sym *symbol, const 
                                    struct tc_error *err) {
     struct tc_object_facts *object = context;
     struct tc_entry *entry;
-    const bool is_mangled = strncmp(name, "_ZN", 3) == 0; /* most are, and patterns are slow */
-    const unsigned abilities = is_mangled || symbol->st_value == 0 ? 0 : abilities_of_runtime(name);
+    /* Patterns are slow, and these few tests rule out most names. */
+    const bool may_match =
+        name[0] == '_' ? strncmp(name, "_ZN", 3) != 0 : strstr(name, "jmp") != NULL;
+    const unsigned abilities = may_match && symbol->st_value != 0 ? abilities_of_runtime(name) : 0;
     return abilities == 0 ? TC_OK
                           : tc_table_intern(&object->runtime, &symbol->st_value,
                                             sizeof symbol->st_value, abilities, &entry, err);
@@ -128,6 +130,7 @@ static void identify_callees(struct tc_object_facts *object, struct tc_flow_grap
         node->callee = id_at(object, node->destination.address);
         if (node->callee == 0 && node->kind != TC_NODE_FORK && node->kind != TC_NODE_RETURN)
             node->abilities = (uint16_t)abilities_of(object, node->destination);
+        graph->calls_setjmp |= (node->abilities & TC_IS_SETJMP) != 0;
     }
 }
 
@@ -255,4 +258,24 @@ enum tc_status tc_call_facts_is_exposed(struct tc_call_facts *facts, uint32_t id
                                find_exposure(object, function->address), &known, err));
     *is_exposed = known->value != 0;
     return tc_image_check(&object->code.image, err);
+}
+
+/* In order of effort. */
+enum tc_status tc_call_facts_may_call(struct tc_call_facts *facts, uint32_t caller, uint32_t callee,
+                                      bool *may_call, struct tc_error *err) {
+    const struct tc_flow_graph *graph;
+    TC_TRY(tc_call_facts_graph(facts, caller, &graph, err));
+    *may_call = graph == NULL;
+    for (size_t i = 0; !*may_call && i < graph->nodes.count; i++)
+        *may_call = graph->nodes.items[i].callee == callee;
+    if (!*may_call)
+        TC_TRY(tc_call_facts_is_exposed(facts, callee, may_call, err));
+    for (size_t i = 0; !*may_call && i < graph->nodes.count; i++) {
+        const struct tc_effect *effect;
+        if (graph->nodes.items[i].callee == 0)
+            continue;
+        TC_TRY(tc_call_facts_effect(facts, caller, &graph->nodes.items[i], &effect, err));
+        *may_call = tc_effect_calls(effect, callee);
+    }
+    return TC_OK;
 }

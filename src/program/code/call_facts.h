@@ -29,6 +29,13 @@ struct tc_effect {
     TC_VECTOR(uint32_t) callees; /* the logged functions that it enters directly */
 };
 
+static inline bool tc_effect_calls(const struct tc_effect *effect, uint32_t callee) {
+    for (size_t i = 0; i < effect->callees.count; i++)
+        if (effect->callees.items[i] == callee)
+            return true;
+    return false;
+}
+
 struct tc_call_facts {
     const struct tc_symbols *symbols;
     pthread_mutex_t lock; /* hold it to ask */
@@ -54,5 +61,9 @@ enum tc_status tc_call_facts_effect(struct tc_call_facts *facts, uint32_t caller
  * unlogged function calls it. True also where nothing is known. */
 enum tc_status tc_call_facts_is_exposed(struct tc_call_facts *facts, uint32_t id, bool *is_exposed,
                                         struct tc_error *err);
+
+/* False only if no path leads from the one function's code to the other's entry without logging. */
+enum tc_status tc_call_facts_may_call(struct tc_call_facts *facts, uint32_t caller, uint32_t callee,
+                                      bool *may_call, struct tc_error *err);
 
 #endif

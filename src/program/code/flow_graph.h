@@ -31,6 +31,7 @@ struct tc_flow_node {
 struct tc_flow_graph {
     TC_VECTOR(struct tc_flow_node) nodes; /* by address */
     bool has_catch;
+    bool calls_setjmp; /* left to call_facts.h */
 };
 
 /* Fills a graph that is all zero. Free its nodes' items even on failure. */
