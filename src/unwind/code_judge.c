@@ -232,6 +232,12 @@ static enum tc_status answer_unread(const struct tc_code_judge *judge, struct tc
     return TC_OK;
 }
 
+/* Nothing outside `main` catches. The function is in the map. */
+static bool is_main(const struct tc_code_judge *judge, uint32_t function) {
+    const char *symbol = tc_symbols_find(judge->facts->symbols, function)->symbol;
+    return symbol != NULL && strcmp(symbol, "main") == 0;
+}
+
 static enum tc_status work_out(struct tc_code_judge *judge, struct tc_question question,
                                struct tc_answer *answer, struct tc_error *err) {
     struct paths paths = {judge, question, .costs = {TC_RULED_OUT, TC_RULED_OUT, TC_RULED_OUT},
@@ -250,6 +256,8 @@ static enum tc_status work_out(struct tc_code_judge *judge, struct tc_question q
     }
     if (status == TC_OK)
         status = conclude(judge, &paths, stands, answer);
+    if (is_main(judge, question.function))
+        answer->costs[TC_BY_THROW] = answer->costs[TC_BY_LONGJMP] = TC_RULED_OUT;
     free(stands);
     free(paths.nodes);
     free(paths.pending.items);

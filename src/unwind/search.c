@@ -22,6 +22,7 @@ struct frame {
     uint32_t
         floor;     /* the depth of the nearest frame that surely gets its exit, this one included */
     uint32_t hash; /* of its function, and of its callers' functions and places */
+    uint64_t above_floor; /* a bit for the function of each frame from there to here */
     bool may_be_cut;
     bool is_doomed; /* it gets no exit, although a caller does, and is not the only such call */
 };
@@ -110,8 +111,10 @@ static bool may_cause(const struct frame *frame, const struct tc_item *item) {
 /* The frames that a sure exit passes all end, so they need no rationing. */
 static bool may_look_past(struct search *self, const struct frame *frame,
                           const struct tc_item *item) {
-    if (!frame->may_be_cut || item->kind == TC_ITEM_CLOSES)
-        return frame->may_be_cut;
+    if (item->kind == TC_ITEM_CLOSES)
+        return frame->depth > frame->floor;
+    if (!frame->may_be_cut)
+        return false;
     self->frames_to_ask -= self->frames_to_ask > 0;
     return self->frames_to_ask > 0;
 }
@@ -175,6 +178,9 @@ static uint32_t add_call(struct search *self, const struct choice *choice,
     if (item->kind == TC_ITEM_WHOLE)
         return (uint32_t)self->frames.count;
     const bool gets_exit = item->kind == TC_ITEM_OPENS;
+    const uint64_t bit = UINT64_C(1) << item->function % 64;
+    /* An exit of its function will come, and no outer frame could take that. */
+    const bool must_exit = item->kind == TC_ITEM_RECURS && (caller->above_floor & bit) == 0;
     const bool is_proven = caller->floor != 0 || item->event < self->skeleton->proven_events;
     caller[1] = (struct frame){
         .function = item->function,
@@ -184,7 +190,8 @@ static uint32_t add_call(struct search *self, const struct choice *choice,
         .hash = tc_hash_pair(choice->hash, item->function),
         .is_doomed = is_proven && item->kind == TC_ITEM_ENTERS &&
                      tc_ever_calls(self->judge.model, item->function, TC_SKIPPED_AGAIN),
-        .may_be_cut = !gets_exit && (is_proven || self->judge.facts != NULL)};
+        .above_floor = gets_exit ? 0 : caller->above_floor | bit,
+        .may_be_cut = !gets_exit && !must_exit && (is_proven || self->judge.facts != NULL)};
     return (uint32_t)++self->frames.count;
 }
 

@@ -302,7 +302,7 @@ Test(llvm_xray_faults, stray_exits_on_a_deep_stack_get_one_line) {
         shell("trieconv account -k %s",
               basic(text("%s%s", repeated("+1@1 ", 2000), repeated("-2@2 ", 2000))));
     EXPECT_FAILURE(outcome, 0, "2,000 stray exits");
-    cr_assert_eq(count_of(outcome.err, "\n"), 1);
+    cr_assert_eq(count_of(outcome.err, "stray"), 1);
 }
 
 Test(llvm_xray_faults, deep_threads_aggregate) {

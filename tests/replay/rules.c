@@ -81,9 +81,9 @@ Test(rules, strict_refuses_guesses_only) {
 }
 
 Test(rules, many_repairs_make_one_summary) {
-    const char *log = basic(text("%s%s", repeated("+1@1 ", 2000), repeated("-2@2 ", 2000)));
+    const char *log = basic(text("+1@1 %s", repeated("-2@2 ", 2000)));
     EXPECT_TEXT(shell("trieconv stack %s", log).err,
-                text("trieconv: %s: repaired: 2,000 stray exits ignored; 2,000 calls still open at "
+                text("trieconv: %s: repaired: 2,000 stray exits ignored; 1 call still open at "
                      "the end\n",
                      log));
 }

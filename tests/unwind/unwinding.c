@@ -1,4 +1,4 @@
-/* Rule 7. Its accuracy on real programs is tested in tests/real/unwinding.test.mjs. */
+/* Rule 7 without the program. Real programs are in tests/real/unwinding.test.mjs. */
 #include "support/chrome.h"
 #include "support/encode.h"
 
@@ -39,8 +39,12 @@ Test(unwinding, the_trie_does_not_grow_with_the_throws) {
     }
 }
 
-Test(unwinding, the_catcher_need_never_return) {
-    EXPECT_TEXT(folded_counts(basic(timed(text("+1 %s", server(1000, "_"))))), server_counts(1000));
+Test(unwinding, frames_that_no_exit_ends_stay_open_and_the_program_is_asked_for) {
+    const char *log = basic(timed(text("+1 %s", server(100, "_"))));
+    EXPECT_TEXT(folded(log), output_of("trieconv stack --merge-threads --no-inference %s", log));
+    const char *notices = shell("trieconv stack %s", log).err;
+    EXPECT_PART(notices, "201 calls stay open, one inside the other");
+    EXPECT_PART(notices, "with -m");
 }
 
 Test(unwinding, a_jump_without_a_pause_shows_in_habits) {
@@ -82,11 +86,6 @@ Test(unwinding, a_recursion_that_never_returns_stays_whole) {
     }
 }
 
-Test(unwinding, neither_the_thrower_nor_the_catcher_need_ever_return) {
-    const char *log = basic(timed(text("+1 %s", repeated("+4 -4 +2 +3 _ ", 3000))));
-    EXPECT_TEXT(folded_counts(log), "#1 1\n#1;#2 3000\n#1;#2;#3 3000\n#1;#4 3000\n");
-}
-
 Test(unwinding, a_short_thread_may_throw_every_time) {
     const char *log = basic(timed(text("+1 %s -1", repeated("+2 +3 _ ", 20))));
     EXPECT_TEXT(folded_counts(log), "#1 1\n#1;#2 20\n#1;#2;#3 20\n");
@@ -94,10 +93,8 @@ Test(unwinding, a_short_thread_may_throw_every_time) {
 
 Test(unwinding, most_calls_may_jump) {
     const char *calls = repeated("+2 +3 -3 -2 +2 +3 +2 +3 +2 +3 ", 200);
-    for (int returns = 0; returns <= 1; returns++)
-        EXPECT_TEXT(
-            folded_counts(basic(timed(text("+1 %s +2 +3 -3 -2 %s", calls, returns ? "-1" : "")))),
-            "#1 1\n#1;#2 801\n#1;#2;#3 801\n");
+    EXPECT_TEXT(folded_counts(basic(timed(text("+1 %s +2 +3 -3 -2 -1", calls)))),
+                "#1 1\n#1;#2 801\n#1;#2;#3 801\n");
 }
 
 /* As when a message is printed before a longjmp. */
@@ -121,7 +118,8 @@ Test(unwinding, the_catcher_may_call_a_recursion_that_has_no_cleanups) {
 
 Test(unwinding, both_sides_of_a_gap_are_mended) {
     const char *half = server(1000, "_");
-    const char *log = basic(timed(text("+1 %s %s _ +1 %s -1", half, repeated("? ", 1024), half)));
+    const char *log =
+        basic(timed(text("+1 %s -1 %s _ +1 %s -1", half, repeated("? ", 1024), half)));
     EXPECT_TEXT(folded_counts(log), "#1 2\n#1;#2 4000\n#1;#2;#3 4000\n#1;#4 2000\n");
 }
 

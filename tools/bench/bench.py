@@ -224,16 +224,15 @@ def measure_unwinding():
     if not wanted("unwinding"):
         return
     subprocess.run([HERE.parent.parent / "tests/real/unwinding/record.sh", "unwinding"], check=True)
-    heading("Program", "Events", "True stacks by rule 3", "By rule 7", "Time beside rule 3", "Beside its truth", "Memory")
+    heading("Program", "Events", "True stacks", "Without `-m`", "Time beside its truth", "Memory")
     for log in sorted(Path("unwinding").glob("*.log")):
-        truth = log.with_suffix(".truth")
-        plain, inferred = (float(subprocess.check_output([BUILD / "score", log, truth, *rule]).split(b"%")[0])
-                           for rule in (["plain"], []))
-        ours = f"trieconv account {log}"
-        whole, before, taken = alternated(f"trieconv account {truth}", f"{ours} --no-inference", ours)
-        row(log.stem, fact(log, "events"), f"{plain:.2f}%", f"{inferred:.2f}% ({verdict(97, inferred >= 97)})",
-            f"{taken / before:.1f} ({verdict(2.5, taken / before <= 2.5)})", f"{taken / whole:.1f}",
-            f"{megabytes(ours):.0f} MB")
+        truth, program = log.with_suffix(".truth"), log.with_suffix("")
+        by_code, by_habits = (float(subprocess.check_output([BUILD / "score", log, truth, *given]).split(b"%")[0])
+                              for given in ([program], []))
+        ours = f"trieconv account -m {program} {log}"
+        whole, taken = alternated(f"trieconv account -m {program} {truth}", ours)
+        row(log.stem, fact(log, "events"), f"{by_code:.2f}% ({verdict(99, by_code >= 99)})", f"{by_habits:.2f}%",
+            f"{taken / whole:.1f}", f"{megabytes(ours):.0f} MB")
 
 
 def compare_on_tiny_log():

@@ -240,7 +240,8 @@ static bool find_exposure(struct tc_object_facts *object, uint64_t address) {
     bool is_exposed = object->code.image.machine == TC_MACHINE_OTHER ||
                       tc_code_is_address_taken(&object->code, address);
     for (size_t i = 0; i < count && !is_exposed; i++)
-        is_exposed = id_at(object, tc_function_around(&object->code.image, calls[i].source)) == 0;
+        is_exposed = id_at(object, tc_function_around(&object->code.image, calls[i].source)) == 0 ||
+                     tc_decode(&object->code.decoder, calls[i].source).flow == TC_FLOW_JUMP;
     return is_exposed;
 }
 

@@ -57,8 +57,8 @@ enum tc_status tc_call_facts_effect(struct tc_call_facts *facts, uint32_t caller
                                     const struct tc_flow_node *call,
                                     const struct tc_effect **effect, struct tc_error *err);
 
-/* Whether an indirect call or another file may lead to the function: its address is taken, or an
- * unlogged function calls it. True also where nothing is known. */
+/* Whether an indirect call or another file may lead to the function: its address is taken, an
+ * unlogged function calls it, or any tail-calls it. True also where nothing is known. */
 enum tc_status tc_call_facts_is_exposed(struct tc_call_facts *facts, uint32_t id, bool *is_exposed,
                                         struct tc_error *err);
 
