@@ -11,7 +11,7 @@ enum {
     FOREIGN_CATCH = 45,
     NEW_INDIRECT_CALL = 20, /* that the call model lacks, as for the next */
     NEW_CALLBACK = 60,
-    UNLOGGED_CALLS = 40, /* one or more, as XRay's duration threshold drops them */
+    UNLOGGED_CALLS = 40, /* one or more, where only some functions are patched */
     THROW_AT_ONCE = 50,
     PLACE_MARGIN = 25, /* a place holds no call that costs this much more than its best */
 };
@@ -132,11 +132,9 @@ static void go_on_before(struct paths *self, struct position at, uint64_t cost) 
     case TC_NODE_CALL:
         if (node->callee == self->question.callee)
             lower(&self->nodes[at.node].calling, whole);
-        if (node->callee == 0)
-            reach(self, (struct position){at.node, true, at.has_thrown}, cost);
-        else
-            reach(self, (struct position){node->next, false, at.has_thrown},
-                  tc_max(cost, UNLOGGED_CALLS));
+        reach(self, (struct position){at.node, true, at.has_thrown},
+              node->callee == 0 || self->judge->lacks_short_calls ? cost
+                                                                  : tc_max(cost, UNLOGGED_CALLS));
         return;
     case TC_NODE_SWITCH:
         for (uint32_t i = 0; i < self->graph->nodes.count; i++)

@@ -35,10 +35,11 @@ struct tc_answer {
 struct tc_answer tc_judge_by_habits(const struct tc_call_model *model, struct tc_question question,
                                     bool is_doomed);
 
-/* All zero, but for the first two, is ready. */
+/* All zero, but for the first three, is ready. */
 struct tc_code_judge {
     struct tc_call_facts *facts;
     const struct tc_call_model *model;
+    bool lacks_short_calls; /* so any call may have been made unseen */
     struct tc_table answer_numbers, place_numbers;
     TC_VECTOR(struct tc_answer) answers;
     TC_VECTOR(const void *) places;

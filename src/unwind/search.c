@@ -296,11 +296,12 @@ static enum tc_status take_items(void *context, const struct tc_item *items, siz
 
 enum tc_status tc_unwind_search(const struct tc_skeleton *skeleton, struct tc_call_facts *facts,
                                 struct tc_spill *exits, struct tc_error *err) {
-    struct search self = {skeleton,
-                          {facts, .model = skeleton->model},
-                          .spill = exits,
-                          .beam = {{.top = 1}},
-                          .beam_size = 1};
+    struct search self = {
+        skeleton,
+        {facts, .model = skeleton->model, .lacks_short_calls = skeleton->lacks_short_calls},
+        .spill = exits,
+        .beam = {{.top = 1}},
+        .beam_size = 1};
     enum tc_status status = TC_PUSH(&self.frames, (struct frame){0}, err);
     if (status == TC_OK)
         status = tc_skeleton_read(skeleton, take_items, &self, err);

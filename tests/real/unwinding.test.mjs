@@ -1,8 +1,9 @@
 // Rule 7 against the true stacks of programs that throw or jump. The logs have a made-up clock, so
 // every run scores the same. docs/performance.md has live figures.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import test from 'node:test';
-import {XRAY, build, lines, root, sh, trace} from './support.mjs';
+import {XRAY, build, lines, root, scratch, sh, trace} from './support.mjs';
 
 const sources = `${root}/tests/real/unwinding`;
 const RECORD_BYTES = 32;
@@ -85,6 +86,30 @@ test('other ways to build and link', () => {
       ${sources}/tune_server.cpp`);
   for (const name of ['fixed', 'unstubbed', 'sparse'])
     expectScore(99, name, name);
+});
+
+// As XRay's duration threshold does, drops each short call with no event left inside, if `gone`
+// agrees, given its time. The truth must lose the same calls as the log.
+function withoutLeaves(file, gone) {
+  const bytes = fs.readFileSync(`${scratch}/${file}`), kept = [bytes.subarray(0, RECORD_BYTES)];
+  const timeOf = record => record.readBigUInt64LE(8), isEntry = record => record[3] === 0;
+  for (let at = RECORD_BYTES; at < bytes.length; at += RECORD_BYTES) {
+    const record = bytes.subarray(at, at + RECORD_BYTES), last = kept.at(-1);
+    const endsLeaf = kept.length > 1 && isEntry(last) && !isEntry(record) && last.readInt32LE(4) === record.readInt32LE(4);
+    if (endsLeaf && timeOf(record) - timeOf(last) < 1000 && gone(timeOf(last)))
+      kept.pop();
+    else
+      kept.push(record);
+  }
+  fs.writeFileSync(`${scratch}/thin.${file.split('.')[1]}`, Buffer.concat(kept));
+}
+
+test('a log without its short calls', () => {
+  const dropped = new Set();
+  withoutLeaves('tune_regex-O2.log', time => dropped.add(time));
+  withoutLeaves('tune_regex-O2.truth', time => dropped.has(time));
+  assert.ok(dropped.size > 10000);
+  expectScore(99, 'thin', 'tune_regex-O2');
 });
 
 // Unoptimized, both builds have the same functions and calls, so one's log fits the other.

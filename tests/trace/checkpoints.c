@@ -88,8 +88,7 @@ Test(checkpoints, hold_across_gaps_and_inferred_exits) {
     for (size_t ns = 0; ns < 4000000; ns += 4000)
         tc_output_format(
             script, "%s +2@%zu +3@%zu +4@%zu -4@%zu +2@%zu +3@%zu -3@%zu -2@%zu ",
-            ns % 1000000 == 0 ? text("%s -8@%zu +1@%zu", repeated("? ", 1024), ns, ns)
-                              : "",
+            ns % 1000000 == 0 ? text("%s -8@%zu +1@%zu", repeated("? ", 1024), ns, ns) : "",
             ns + 20, ns + 40, ns + 3040, ns + 3060, ns + 3080, ns + 3100, ns + 3120, ns + 3140);
     tc_output_string(script, "-1@4000000");
     const char *log = basic(text_of(script));
