@@ -1,6 +1,6 @@
 #include "profile/functions.h"
 
-#include "program/demangle.h"
+#include "program/names/demangle.h"
 
 #include <inttypes.h>
 #include <string.h>

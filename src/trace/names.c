@@ -1,7 +1,7 @@
 #include "trace/names.h"
 
 #include "event/reader.h"
-#include "program/demangle.h"
+#include "program/names/demangle.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 /* Small inputs that once crashed a parser, or took time or memory out of all proportion. */
 #include "formats/packed/block.h"
-#include "program/demangle.h"
+#include "program/names/demangle.h"
 #include "support/encode.h"
 
 #include <glob.h>

@@ -1,7 +1,7 @@
 /* The target for names: demangling, shortening, fitting, and the escape of every format. */
 #include "io/text.h"
 #include "laws.h"
-#include "program/demangle.h"
+#include "program/names/demangle.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
  * logs, since only that keeps the sleds. */
 #include "backend/writing.h"
 #include "io/yaml.h"
-#include "program/demangle.h"
+#include "program/names/demangle.h"
 #include "trace/trace.h"
 
 #include <inttypes.h>

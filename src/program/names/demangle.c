@@ -1,10 +1,10 @@
 /* libiberty trusts its input. A symbol of a hundred bytes can make it write without end, compute
  * without end and write nothing, or ask for more stack than there is. The first is stopped where it
  * writes. The few symbols that could do the others are demangled under a watchdog. */
-#include "program/demangle.h"
+#include "program/names/demangle.h"
 
 #include "base/bounds.h"
-#include "program/watchdog.h"
+#include "program/names/watchdog.h"
 
 #include <ctype.h>
 #include <libiberty/demangle.h>

@@ -7,7 +7,7 @@
  *     <alloc::vec::Vec<u8> as core::ops::Drop>::drop
  *     <alloc::vec::Vec as core::ops::Drop>::drop
  */
-#include "program/demangle.h"
+#include "program/names/demangle.h"
 
 #include <ctype.h>
 #include <string.h>

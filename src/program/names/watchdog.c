@@ -1,4 +1,4 @@
-#include "program/watchdog.h"
+#include "program/names/watchdog.h"
 
 #include <errno.h>
 #include <pthread.h>
