@@ -13,6 +13,11 @@
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
+NM ?= nm
+OBJCOPY ?= objcopy
+# Not $(wildcard), whose cache would miss what `make deps all` installs.
+CXXABI ?= $(firstword $(realpath $(shell $(CC) -print-file-name=libc++abi.a; \
+	echo /usr/lib/llvm-*/lib/libc++abi.a)) libc++abi.a)
 
 VERSION := $(shell sed -n 's/.*TC_VERSION "\(.*\)"/\1/p' include/trieconv/api.h)
 SONAME := libtrieconv.so.$(basename $(VERSION))
@@ -29,6 +34,7 @@ sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LIBRARY_SOURCES := $(filter-out src/record/runtime/%,$(call sources,src))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES))
+DEMANGLER := $(BUILD)/obj/cxa_demangle.o
 RECORDER_SOURCES := $(call sources,src/record/runtime src/record/protocol)
 COMMAND_OBJECTS := $(call objects,$(call sources,tools/trieconv))
 TEST_SOURCES := $(filter-out tests/real/% tests/faults/tsan/%,$(call sources,tests))
@@ -67,12 +73,16 @@ $(call objects,$(wildcard src/record/follow/*.c) src/formats/packed/block.c): \
 # The assembler embeds these, which -MMD does not see.
 $(BUILD)/obj/src/view/html.o: $(wildcard src/view/page.*)
 
+$(DEMANGLER): tools/extract-demangler.sh $(realpath $(CXXABI)) | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	AR='$(AR)' NM='$(NM)' OBJCOPY='$(OBJCOPY)' $< '$(CXXABI)' $@
+
 # The archive's members need distinct names, which `q` does not insist on.
-$(BUILD)/libtrieconv.a: $(LIBRARY_OBJECTS)
+$(BUILD)/libtrieconv.a: $(LIBRARY_OBJECTS) $(DEMANGLER)
 	rm -f $@
 	$(AR) qcs $@ $^
 
-$(BUILD)/$(SONAME): $(LIBRARY_OBJECTS)
+$(BUILD)/$(SONAME): $(LIBRARY_OBJECTS) $(DEMANGLER)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--exclude-libs,ALL $^ $(LIBRARIES) -o $@
 
 # It is loaded into other people's programs, so it needs only libc and is never sanitized. Sleds

@@ -29,22 +29,29 @@ for goal; do
     esac
 done
 
+is_installed() {
+    dpkg-query -W -f '${Status}' "$1" 2>/dev/null | grep -q 'ok installed'
+}
+
 missing=
 for package in $packages; do
-    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
-        missing="$missing $package"
+    is_installed "$package" || missing="$missing $package"
 done
-[ -n "$missing" ] || exit 0
+# Its versions conflict, so one that is new enough stays.
+lacks_cxxabi=
+is_installed libc++abi-22-dev || is_installed libc++abi-19-dev || lacks_cxxabi=yes
+[ -n "$missing$lacks_cxxabi" ] || exit 0
 
 sudo=
 [ "$(id -u)" = 0 ] || sudo=sudo
 $sudo apt-get update -qq
-case $missing in *-22*)
-    if ! apt-cache show clang-22 >/dev/null 2>&1; then
-        echo "$0: apt has no LLVM 22; on Debian 12, add bookworm-security to its sources" >&2
-        exit 1
-    fi
+llvm=22
+apt-cache show clang-22 >/dev/null 2>&1 || llvm=19
+case $llvm$missing in 19*-22*)
+    echo "$0: apt has no LLVM 22; on Debian 12, add bookworm-security to its sources" >&2
+    exit 1
     ;;
 esac
+[ -z "$lacks_cxxabi" ] || missing="$missing libc++abi-$llvm-dev"
 # shellcheck disable=SC2086
 $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing

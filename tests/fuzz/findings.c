@@ -4,6 +4,7 @@
 #include "support/encode.h"
 
 #include <glob.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 TestSuite(findings, .init = enter_scratch, .fini = leave_scratch, .timeout = 120);
@@ -29,12 +30,15 @@ static const char *full_name(const char *symbol) {
 }
 
 Test(findings, a_symbol_that_would_take_for_ever_in_silence_stays_mangled) {
-    /* Each type is twice the one before, and all of the last is searched for a parameter pack. */
-    const char *doubling = "_Z1fDp1BI1AIiiE";
-    for (const char *digit = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit != '\0'; digit++)
-        doubling = text("%sS0_IS%c_S%c_S%c_E", doubling, *digit, *digit, *digit);
+    /* Each pack is twice the one before, and the first is empty. */
+    const char *doubling = "_Z1fIJEJJT_T_EE";
+    for (int i = 0; i < 50; i++)
+        doubling = text("%sJJT%d_T%d_EE", doubling, i, i);
     const char *const symbols[] = {
-        text("%sE", doubling),
+        text("%sEvv", doubling),
+        /* Loops over a pack of 100, six deep, in which an empty pack erases what was written. */
+        text("_Z1fIJ%sEJEEv%si%s", repeated("i", 100), repeated("DpFT_DpFT0_", 6),
+             repeated("EE", 6)),
         text("_ZN1Acv%si%sEv", repeated("T_I", 60), repeated("E", 60)), /* parsed by trial */
         "_RNvC1a1fINvC1a1gFGzzzzzzzzzz_EuE", /* binds 62^10 lifetimes, in a part not shown */
     };
@@ -45,6 +49,22 @@ Test(findings, a_symbol_that_would_take_for_ever_in_silence_stays_mangled) {
 Test(findings, many_templates_and_references_do_not_overflow_the_stack) {
     EXPECT_TEXT(full_name(text("_Z1fIiEv%s", repeated("1AIRT_E", 900))),
                 text("void f<int>(%sA<int&>)", repeated("A<int&>, ", 899)));
+}
+
+static void *demangle_nested_scopes(void *unused) {
+    const char *symbol = text("_%s", repeated("Z", 8000));
+    EXPECT_TEXT(full_name(symbol), symbol);
+    return unused;
+}
+
+Test(findings, deep_nesting_does_not_overflow_the_stack_of_the_caller) {
+    pthread_attr_t attributes;
+    pthread_t thread;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 1 << 20);
+    cr_assert_eq(pthread_create(&thread, &attributes, demangle_nested_scopes, NULL), 0);
+    pthread_join(thread, NULL);
+    pthread_attr_destroy(&attributes);
 }
 
 Test(findings, a_rust_symbol_that_only_looks_dangerous_demangles) {

@@ -60,3 +60,23 @@ test('shared libraries have a map each', () => {
   assert.equal(counts('-m 1=libb.so -m 2=liba.so'), 'main 1\nmain;in_a 1\nmain;in_b 2\n');
   assert.equal(counts('-m 1=libb.so'), 'main 1\nmain;#1@object2 1\nmain;in_b 2\n');
 });
+
+test('C++20 names are all read, and spelled as LLVM spells them', () => {
+  write('modern.cpp', `#include <concepts>
+    #include <vector>
+    template <auto N> int get() { return N; }
+    template <std::integral T> int twice(T x) requires std::signed_integral<T> { return [&] { return 2 * x; }(); }
+    int main() {
+      std::vector<std::vector<int>> rows(1);
+      return get<0>() + twice(0) + [](auto x) { return x; }(0);
+    }`);
+  sh(`clang++-22 -std=c++20 ${XRAY} modern.cpp -o modern`);
+  const log = trace('modern');
+  const names = style => JSON.parse(sh(`trieconv convert ${log} -m modern --names ${style}`)).traceEvents
+    .filter(event => event.ph === 'B').map(event => event.name);
+  const expected = lines(sh('llvm-cxxfilt-22', names('mangled').join('\n')))
+    .map(name => name.startsWith('_ZZ4main') ? 'auto main::$_0::operator()<int>(int) const' : name);
+  assert.deepEqual(names('full'), expected);
+  assert.deepEqual(names('short').filter(name => !/^(std::|__gnu|operator new)/.test(name)),
+                   ['main', 'get', 'twice', "twice::'lambda'::operator()", 'main::$_0::operator()']);
+});

@@ -88,5 +88,5 @@ printf '_RNvC1a1fINvC1a1gFG0_EuE' >name/binder
 printf '_Z1fIJiiEEvDp1AIT_E%s' "$(printf 'S1_IRS0_E%.0s' $(seq 20))" >name/watched
 printf '_RINvCs1234_4demo5parsehEB2_' >name/rust
 printf '_ZN4core3ptr23drop_in_place$LT$u8$GT$17h0123456789abcdefE' >name/old-rust
-printf 'bool A::operator< <int>(B<int>) const::{lambda(char)#1}[abi:x] \303\251' >name/demangled
+printf 'bool A::operator<<int>(B<int>) const requires C<T>::\047lambda\047(char)[abi:x] \303\251' >name/demangled
 truncate -s -1 name/symbol-*

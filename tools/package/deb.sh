@@ -1,12 +1,13 @@
 #!/bin/bash
 # Makes a Debian package of the tree that `make install` left in ROOT, which must end in
 # debian/trieconv: dpkg's tools expect that layout. DEBFULLNAME and DEBEMAIL name the maintainer.
-# usage: deb.sh VERSION ROOT OUTPUT_DIRECTORY
+# usage: deb.sh VERSION ROOT OUTPUT_DIRECTORY CXXABI_ARCHIVE
 set -euo pipefail
 umask 022
 version=$1
 root=$(realpath "$2")
 output=$(realpath "$3")
+cxxabi_package=$(dpkg-query -S "$4" | cut -d : -f 1)
 templates=$(dirname "$(realpath "$0")")
 libdir=$root/usr/lib/$(dpkg-architecture -q DEB_HOST_MULTIARCH)
 binaries=("$root/usr/bin/trieconv" "$libdir"/libtrieconv.so.* "$libdir"/trieconv/*.so)
@@ -28,6 +29,6 @@ cd "$root/../.."
 printf 'trieconv (%s) unstable; urgency=medium\n\n  * Built from source.\n\n -- unnamed <>  %s\n' \
     "$version" "$(date -R)" >debian/changelog
 dpkg-shlibdeps -O "${binaries[@]}" >debian/substvars
-dpkg-gencontrol -P"$root" \
-    -Vstatic:Built-Using="$(dpkg-query -W -f '${source:Package} (= ${source:Version})' libiberty-dev)"
+built_using=$(dpkg-query -W -f '${source:Package} (= ${source:Version}), ' libiberty-dev "$cxxabi_package")
+dpkg-gencontrol -P"$root" -Vstatic:Built-Using="${built_using%, }"
 dpkg-deb --root-owner-group --build "$root" "$output"

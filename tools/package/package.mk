@@ -71,4 +71,4 @@ deb: all
 	rm -rf $(DEB_ROOT)
 	$(MAKE) install DESTDIR=$(DEB_ROOT) BINDIR=/usr/bin INCLUDEDIR=/usr/include DATADIR=/usr/share \
 		LIBDIR=/usr/lib/$$(dpkg-architecture -q DEB_HOST_MULTIARCH)
-	tools/package/deb.sh $(VERSION) $(DEB_ROOT) $(BUILD)
+	tools/package/deb.sh $(VERSION) $(DEB_ROOT) $(BUILD) $(CXXABI)

@@ -1,6 +1,6 @@
 /* C++ and Rust symbols as their authors wrote them. */
-#ifndef TC_PROGRAM_DEMANGLE_H
-#define TC_PROGRAM_DEMANGLE_H
+#ifndef TC_PROGRAM_NAMES_DEMANGLE_H
+#define TC_PROGRAM_NAMES_DEMANGLE_H
 
 #include "io/output.h"
 

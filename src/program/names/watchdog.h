@@ -1,6 +1,6 @@
 /* Stops code that may compute without end, and that offers no way to be stopped. */
-#ifndef TC_PROGRAM_WATCHDOG_H
-#define TC_PROGRAM_WATCHDOG_H
+#ifndef TC_PROGRAM_NAMES_WATCHDOG_H
+#define TC_PROGRAM_NAMES_WATCHDOG_H
 
 #include "base/common.h"
 
