@@ -86,12 +86,21 @@ bool tc_id_is_stripped(const struct tc_trace *trace, struct tc_qualified_id id) 
     return function != NULL && function->build_id != NULL;
 }
 
+/* Whether its symbol is from a binary. That of a stripped function is a file's name: libx.so.1+0x10
+ */
+static bool is_linked(const struct tc_trace *trace, struct tc_qualified_id id) {
+    if (stored_name(trace, id) == NULL)
+        return true;
+    return id.space != TC_SPACE_STORE && tc_id_stored(trace, id)->in_map &&
+           !tc_id_is_stripped(trace, id);
+}
+
 void tc_id_name(const struct tc_trace *trace, struct tc_qualified_id id, enum tc_names style,
                 struct tc_output *name) {
     const char *symbol = tc_id_symbol(trace, id);
     tc_output_truncate(name, 0);
     if (symbol != NULL) {
-        tc_demangle(symbol, style, name);
+        (is_linked(trace, id) ? tc_demangle_linked : tc_demangle)(symbol, style, name);
         return;
     }
     tc_output_format(name, "#%" PRIu32, tc_number_in_object(id.id));

@@ -52,6 +52,25 @@ Test(names, symbols_demangle_in_full_and_short) {
     }
 }
 
+Test(names, a_copy_is_named_as_its_original_but_a_piece_is_not) {
+    static const char *const cases[][2] = {
+        {"helper.llvm.123", "helper"},
+        {"_ZL6helperv.llvm.123", "helper()"},
+        {"_ZL6helperv.__uniq.45.specialized.1", "helper()"},
+        {"_ZL6helperv.12", "helper()"},
+        {"helper.lto_priv.0.constprop.1.isra.0", "helper"},
+        {"helper.llvm.123.cold.1", "helper.cold.1"},
+        {"_Z1fv.omp_outlined.2", "f() (.omp_outlined.2)"},
+        {"_RNvCs1234_4demo5parse.llvm.123", "demo::parse"},
+        {"org.llvm.2nd", "org.llvm.2nd"},
+        {"python3.11", "python3.11"},
+    };
+    for (size_t i = 0; i < TC_COUNT(cases); i++) {
+        EXPECT_TEXT(name(cases[i][0], TC_NAMES_MANGLED), cases[i][0]);
+        EXPECT_TEXT(name(cases[i][0], TC_NAMES_FULL), cases[i][1]);
+    }
+}
+
 Test(names, a_long_symbol_demangles) {
     EXPECT_TEXT(name(text("_Z1f%s", repeated("4name", 500)), TC_NAMES_FULL),
                 text("f(%sname)", repeated("name, ", 499)));

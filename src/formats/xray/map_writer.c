@@ -17,7 +17,7 @@ static enum tc_status write_sleds(const struct tc_profile *profile, const struct
         if (i == 0 || sled[-1].id != sled->id) {
             tc_output_truncate(name, 0);
             if (symbol != NULL && !tc_profile_options(profile)->ids_only)
-                tc_demangle(symbol, tc_profile_options(profile)->names, name);
+                tc_demangle_linked(symbol, tc_profile_options(profile)->names, name);
             TC_TRY(tc_output_check(name, err));
         }
         tc_output_format(out,

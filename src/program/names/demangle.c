@@ -121,13 +121,27 @@ static bool demangle(const char *symbol, struct tc_output *name) {
     return self.size > 0;
 }
 
-void tc_demangle(const char *symbol, enum tc_names style, struct tc_output *name) {
+static void write_name(const char *symbol, bool is_linked, enum tc_names style,
+                       struct tc_output *name) {
     const size_t start = tc_output_buffered(name);
     const size_t size = strnlen(symbol, TC_MAX_NAME_BYTES);
-    if (style == TC_NAMES_MANGLED || size > MAX_SYMBOL_BYTES || !is_mangled(symbol) ||
-        !demangle(symbol, name))
+    if (style == TC_NAMES_MANGLED || size > MAX_SYMBOL_BYTES) {
         tc_output_bytes(name, symbol, size);
+    } else {
+        char original[MAX_SYMBOL_BYTES + 1];
+        tc_drop_copy_suffixes(symbol, is_linked || is_mangled(symbol), original);
+        if (!is_mangled(original) || !demangle(original, name))
+            tc_output_string(name, original);
+    }
     if (style == TC_NAMES_SHORT && tc_output_buffered(name) > start)
         tc_output_truncate(
             name, start + tc_shorten_name(name->begin + start, tc_output_buffered(name) - start));
+}
+
+void tc_demangle(const char *symbol, enum tc_names style, struct tc_output *name) {
+    write_name(symbol, false, style, name);
+}
+
+void tc_demangle_linked(const char *symbol, enum tc_names style, struct tc_output *name) {
+    write_name(symbol, true, style, name);
 }
