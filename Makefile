@@ -27,7 +27,7 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wvla -Wstrict-protot
 	-Wmissing-prototypes -Wformat=2 -Wundef -Wwrite-strings
 LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude
 COMPILE = $(CC) $(LANGUAGE) $(PRIVATE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
-LIBRARIES := -lcapstone -ldw -lelf -liberty -lxxhash -lyajl -lyaml -lzstd -lz -lresolv -lm -pthread
+LIBRARIES := -lcapstone -ldw -lelf -liberty -lxxhash -lyajl -lyaml -lzstd -llzma -lz -lresolv -lm -pthread
 
 # Every C file under a directory, at any depth.
 sources = $(sort $(shell find $(1) -name '*.c'))

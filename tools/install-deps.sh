@@ -3,7 +3,7 @@
 # usage: install-deps.sh [GOAL...]
 set -eu
 
-packages="gcc libc6-dev make pkg-config libcapstone-dev libdw-dev libelf-dev libiberty-dev libxxhash-dev libyajl-dev libyaml-dev libzstd-dev uthash-dev zlib1g-dev"
+packages="gcc libc6-dev make pkg-config libcapstone-dev libdw-dev libelf-dev libiberty-dev liblzma-dev libxxhash-dev libyajl-dev libyaml-dev libzstd-dev uthash-dev zlib1g-dev"
 flamegraph="libdevel-nytprof-perl"
 unit="libcriterion-dev bsdutils jq time zstd"
 xray="clang-22 libclang-rt-22-dev llvm-22 g++"
@@ -20,7 +20,7 @@ for goal; do
     test | test-real)
         packages="$packages $unit $xray $flamegraph clang-14 libclang-rt-14-dev lld-22"
         packages="$packages graphviz parallel uftrace chromium golang-go protobuf-compiler nlohmann-json3-dev"
-        packages="$packages dpkg-dev bash-completion groff-base libbz2-dev $node"
+        packages="$packages dpkg-dev bash-completion groff-base libbz2-dev xz-utils $node"
         packages="$packages rustc-web libboost-context-dev qemu-user g++-aarch64-linux-gnu"
         packages="$packages libc6-dev-riscv64-cross libgcc-12-dev-riscv64-cross"
         ;;

@@ -1,13 +1,16 @@
-/* Finds a stripped binary's separate debug file. */
+/* Finds a stripped binary's separate debug file, or the small one inside it. */
 #include "program/elf_file.h"
 
 #include <elfutils/libdwelf.h>
 #include <limits.h>
+#include <lzma.h>
 #include <stdio.h>
 #include <string.h>
 #include <zlib.h>
 
 #define DEBUG_ROOT "/usr/lib/debug"
+
+enum { MAX_EMBEDDED_BYTES = 256 << 20 };
 
 static bool is_same_section(Elf *a, Elf *b, const char *name) {
     GElf_Shdr first;
@@ -76,6 +79,31 @@ static void search_by_link(struct tc_map *map) {
     }
 }
 
+/* The section .gnu_debugdata is an ELF file of symbols, compressed with xz. The size is not stated
+ * up front, so the room grows until it fits. A damaged section costs only names. */
+static enum tc_status open_embedded(struct tc_map *map, struct tc_error *err) {
+    GElf_Shdr header;
+    const Elf_Data *data =
+        elf_rawdata(tc_elf_find_section(map->binary.elf, ".gnu_debugdata", &header), NULL);
+    if (data == NULL || data->d_buf == NULL)
+        return TC_OK;
+    lzma_ret result = LZMA_BUF_ERROR;
+    for (size_t room = 8 * (data->d_size + 1);
+         result == LZMA_BUF_ERROR && room <= MAX_EMBEDDED_BYTES; room *= 2) {
+        uint8_t *image = tc_arena_allocate(&map->strings, room);
+        uint64_t memory_limit = MAX_EMBEDDED_BYTES;
+        size_t consumed = 0;
+        size_t size = 0;
+        result = image == NULL
+                     ? LZMA_MEM_ERROR
+                     : lzma_stream_buffer_decode(&memory_limit, 0, NULL, data->d_buf, &consumed,
+                                                 data->d_size, image, &size, room);
+        if (result == LZMA_OK)
+            map->debug.elf = elf_memory((char *)image, size);
+    }
+    return result == LZMA_MEM_ERROR ? TC_FAIL_NOMEM(err) : TC_OK;
+}
+
 enum tc_status tc_elf_open_debug_file(struct tc_map *map, const char *given, struct tc_error *err) {
     if (given != NULL)
         return try_file(map, given, err);
@@ -84,5 +112,5 @@ enum tc_status tc_elf_open_debug_file(struct tc_map *map, const char *given, str
         return TC_OK;
     search_by_build_id(map);
     search_by_link(map);
-    return TC_OK;
+    return map->debug.elf == NULL ? open_embedded(map, err) : TC_OK;
 }

@@ -23,7 +23,8 @@ enum tc_status tc_elf_visit_functions(const struct tc_map *map, tc_elf_function_
                                       void *context, struct tc_error *err);
 
 /* Opens `map->debug`: the file given, or else one that the binary names by build id or debug link,
- * if it is where debuggers look. Either must prove to be the binary's. */
+ * if it is where debuggers look. Either must prove to be the binary's. Failing both, it is the
+ * binary's .gnu_debugdata, which has symbols but no lines and no descriptor. */
 enum tc_status tc_elf_open_debug_file(struct tc_map *map, const char *given, struct tc_error *err);
 
 #endif

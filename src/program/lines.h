@@ -14,10 +14,10 @@ enum tc_status tc_lines_create(const struct tc_map *map, bool copies, struct tc_
                                struct tc_error *err);
 void tc_lines_destroy(struct tc_lines *lines);
 
-/* The file is NULL if unknown; otherwise it is lent until `lines` is destroyed. After a failure,
- * `lines` is fit only to destroy. */
-enum tc_status tc_lines_find(const struct tc_lines *lines, uint64_t address,
-                             struct tc_location *location, struct tc_error *err);
+/* Where the function at `address` is declared. The file is NULL if unknown; otherwise it is lent
+ * until `lines` is destroyed. After a failure, `lines` is fit only to destroy. */
+enum tc_status tc_lines_find(struct tc_lines *lines, uint64_t address, struct tc_location *location,
+                             struct tc_error *err);
 
 enum tc_inlining {
     TC_INLINING_UNKNOWN,

@@ -2,12 +2,14 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import test from 'node:test';
-import {XRAY, lines, scratch, sh, trace, write} from './support.mjs';
+import {XRAY, lines, scratch, sh, trace, traceNames, write} from './support.mjs';
 
 write('two.c', `static volatile int v;
   static void inner(void) { v++; }
   int main(void) { inner(); return 0; }`);
 const namesIn = map => [...new Set(lines(sh(`trieconv extract -s ${map} | sed -n 's/.*function-name: \\([^, ]*\\).*/\\1/p'`)))];
+const functionsIn = arguments_ => JSON.parse(sh(`trieconv account -f json ${arguments_}`)).functions;
+const placesIn = arguments_ => functionsIn(arguments_).map(f => `${f.name} ${f.file}:${f.line}`).sort();
 
 for (const target of ['aarch64-linux', 'armv7-linux-gnueabihf', 'mips-linux', 'mips64el-linux', 'hexagon-linux',
                       'riscv32-linux', 'powerpc64le-linux', 'x86_64-apple-macos11', 'arm64-apple-macos11']) {
@@ -79,4 +81,62 @@ test('C++20 names are all read, and spelled as LLVM spells them', () => {
   assert.deepEqual(names('full'), expected);
   assert.deepEqual(names('short').filter(name => !/^(std::|__gnu|operator new)/.test(name)),
                    ['main', 'get', 'twice', "twice::'lambda'::operator()", 'main::$_0::operator()']);
+});
+
+test('a function that ThinLTO renames is the same function after an edit', () => {
+  write('caller.c', 'void api(void); int main(void) { api(); }');
+  for (const [program, extra] of [['before', ''], ['after', 'int unrelated(void) { return 1; }']]) {
+    write('api.c', `static volatile int v; ${extra}
+      __attribute__((noinline)) static void helper(void) { v++; }
+      void api(void) { helper(); v++; }`);
+    sh(`clang-22 -O2 -flto=thin -fuse-ld=lld-22 ${XRAY} caller.c api.c -o ${program}`);
+    trace(program);
+  }
+  const diff = options => sh(`trieconv diff before.log after.log -m1 before -m2 after -f folded ${options}`);
+  assert.equal(diff('--names mangled').match(/helper\.llvm\.\d+ (0 \d+|\d+ 0)$/gm).length, 2);
+  assert.match(diff(''), /^main;helper [1-9]\d* [1-9]\d*$/m);
+});
+
+test('a number that the linker adds to a static function is dropped', () => {
+  const log = traceNames('numbered', ['step', 'step.12', 'step.part.0']);
+  const stacks = 'main 1\nmain;step 2\nmain;step.part.0 1\n';
+  assert.equal(sh(`trieconv stack --merge-threads --weight count ${log}`), stacks);
+  assert.equal(sh(`trieconv convert -f packed ${log} | trieconv stack --merge-threads --weight count -`), stacks);
+});
+
+for (const flags of ['-g', '-gdwarf-4', '-g -gsplit-dwarf', '-g -gz=zlib', '-g -gz=zstd']) {
+  test(`with ${flags}, a function has the path and line of its declaration`, () => {
+    sh('mkdir -p lib');
+    write('lib/leaf.h', 'namespace n {\n__attribute__((noinline)) inline int\nleaf(int x)\n{\nreturn x + 1; } }');
+    write('lib/placed.cpp', '#include "leaf.h"\nint main(int count, char **)\n{\nreturn n::leaf(count) - 2; }');
+    sh(`clang++-22 -O1 ${flags} -fuse-ld=lld-22 ${XRAY} lib/placed.cpp -o placed`);
+    const directory = sh('pwd').trim();
+    assert.deepEqual(placesIn(`${trace('placed')} -m placed`),
+                     [`main ${directory}/lib/placed.cpp:2`, `n::leaf(int) ${directory}/lib/leaf.h:3`]);
+  });
+}
+
+test('a recording has lines from zstd-compressed DWARF', () => {
+  sh(`clang-22 -g -gz=zstd -fuse-ld=lld-22 ${XRAY} two.c -o small; trieconv record -o small.bin -- ./small`);
+  assert.match(sh('trieconv account small.bin'), /inner {2}two.c:2/);
+});
+
+for (const level of ['2', '1', 'line-tables-only']) {
+  test(`a Rust function that starts with inlined code has its own line, at debuginfo=${level}`, () => {
+    write('sums.rs', `#[inline(never)] fn sum(v: &[u8]) -> u8 { v.iter().sum() }
+      fn main() { std::hint::black_box(sum(std::hint::black_box(&[1, 2]))); }`);
+    sh(`RUSTC_BOOTSTRAP=1 /usr/bin/rustc -O -C debuginfo=${level} -Z instrument-xray=always sums.rs
+        trieconv record -o sums.bin -- ./sums`);
+    assert.deepEqual(placesIn('sums.bin').filter(place => place.startsWith('sums::')).map(place => place.replace(/\/.*\//, '')),
+                     ['sums::main sums.rs:2', 'sums::sum sums.rs:1']);
+  });
+}
+
+test('names are read from .gnu_debugdata', () => {
+  sh(`clang-22 ${XRAY} two.c -o mini; objcopy --only-keep-debug mini symbols; xz symbols; strip mini
+      head -c 300 symbols.xz >cut.xz; objcopy --add-section .gnu_debugdata=cut.xz mini damaged
+      objcopy --add-section .gnu_debugdata=symbols.xz mini; trieconv record -o mini.bin -- ./mini`);
+  for (const log of [`${trace('mini')} -m mini`, 'mini.bin'])
+    assert.equal(sh(`trieconv stack --merge-threads --weight count ${log}`), 'main 1\nmain;inner 1\n');
+  assert.match(sh('trieconv stack mini.log -m damaged 2>&1'), /is it stripped/);
 });
