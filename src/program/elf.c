@@ -32,17 +32,27 @@ Elf_Scn *tc_elf_find_section(Elf *elf, const char *name, GElf_Shdr *header) {
     return NULL;
 }
 
+bool tc_elf_relocation(Elf_Data *relocations, int index, GElf_Rela *relocation) {
+    if (relocations == NULL || relocations->d_type != ELF_T_REL)
+        return gelf_getrela(relocations, index, relocation) != NULL;
+    GElf_Rel plain;
+    if (gelf_getrel(relocations, index, &plain) == NULL)
+        return false;
+    *relocation = (GElf_Rela){plain.r_offset, plain.r_info, 0};
+    return true;
+}
+
 /* Before version 2, addresses are absolute, and in a position-independent file a linker may leave
  * them to dynamic relocations. Those go into a copy of the section. */
-static enum tc_status relocate(struct tc_map *map, struct tc_sled_section *sleds,
-                               struct tc_error *err) {
+static enum tc_status relocate(struct tc_map *map, const char *section,
+                               struct tc_sled_section *sleds, struct tc_error *err) {
     Elf *elf = map->binary.elf;
     GElf_Shdr header;
-    Elf_Data *relocations = elf_getdata(tc_elf_find_section(elf, ".rela.dyn", &header), NULL);
+    Elf_Data *relocations = elf_getdata(tc_elf_find_section(elf, section, &header), NULL);
     Elf_Data *symbols = elf_getdata(tc_elf_find_section(elf, ".dynsym", &header), NULL);
     uint8_t *copy = NULL;
     GElf_Rela relocation;
-    for (int i = 0; gelf_getrela(relocations, i, &relocation) != NULL; i++) {
+    for (int i = 0; tc_elf_relocation(relocations, i, &relocation); i++) {
         const uint64_t at = relocation.r_offset - sleds->address;
         if (at >= sleds->size || sleds->size - at < sleds->word_bytes)
             continue;
@@ -53,7 +63,9 @@ static enum tc_status relocate(struct tc_map *map, struct tc_sled_section *sleds
             return TC_FAIL_NOMEM(err);
         GElf_Sym symbol = {0};
         gelf_getsym(symbols, (int)GELF_R_SYM(relocation.r_info), &symbol);
-        const uint64_t value = symbol.st_value + (uint64_t)relocation.r_addend;
+        const uint64_t value =
+            symbol.st_value + (relocations->d_type == ELF_T_REL ? tc_sled_section_word(sleds, at)
+                                                                : (uint64_t)relocation.r_addend);
         for (size_t byte = 0; byte < sleds->word_bytes; byte++)
             copy[at + (sleds->big_endian ? sleds->word_bytes - 1 - byte : byte)] =
                 (uint8_t)(value >> 8 * byte);
@@ -75,10 +87,12 @@ enum tc_status tc_elf_read_sleds(struct tc_map *map, const GElf_Ehdr *file, stru
     const Elf_Data *data = elf_rawdata(section, NULL);
     if (data == NULL)
         return fail_to_read(err);
-    struct tc_sled_section sleds = {data->d_buf, data->d_size, header.sh_addr,
-                                    file->e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4,
-                                    file->e_ident[EI_DATA] == ELFDATA2MSB};
-    TC_TRY(relocate(map, &sleds, err));
+    struct tc_sled_section sleds = tc_elf_sled_layout(file);
+    sleds.bytes = data->d_buf;
+    sleds.size = data->d_size;
+    sleds.address = header.sh_addr;
+    TC_TRY(relocate(map, ".rela.dyn", &sleds, err));
+    TC_TRY(relocate(map, ".rel.dyn", &sleds, err));
     return tc_map_add_section(map, &sleds, err);
 }
 

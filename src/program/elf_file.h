@@ -13,8 +13,24 @@ enum tc_status tc_elf_file_begin(struct tc_elf_file *file, GElf_Ehdr *header, st
 /* NULL if there is no such section, or if `elf` is NULL. */
 Elf_Scn *tc_elf_find_section(Elf *elf, const char *name, GElf_Shdr *header);
 
+/* From a section of either kind. Without an addend of its own, a relocation adds to the word that
+ * is there. False past the last, or if `relocations` is NULL. */
+bool tc_elf_relocation(Elf_Data *relocations, int index, GElf_Rela *relocation);
+
+/* An empty section with the file's word size and byte order. */
+static inline struct tc_sled_section tc_elf_sled_layout(const GElf_Ehdr *file) {
+    return (struct tc_sled_section){.word_bytes = file->e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4,
+                                    .big_endian = file->e_ident[EI_DATA] == ELFDATA2MSB};
+}
+
+static inline uint8_t tc_elf_symbol_rank(const GElf_Sym *symbol) {
+    return GELF_ST_BIND(symbol->st_info) == STB_LOCAL ? 1 : 2;
+}
+
 /* Gives the map the functions of its open binary, whose header `file` is. */
 enum tc_status tc_elf_read_sleds(struct tc_map *map, const GElf_Ehdr *file, struct tc_error *err);
+/* Likewise for an object file, with names. The sleds' addresses are offsets in their sections. */
+enum tc_status tc_elf_read_object(struct tc_map *map, const GElf_Ehdr *file, struct tc_error *err);
 
 typedef enum tc_status tc_elf_function_fn(void *context, const GElf_Sym *symbol, const char *name,
                                           struct tc_error *err);

@@ -54,50 +54,57 @@ static int compare_addresses(const void *a, const void *b) {
                       (*(struct tc_map_function *const *)b)->address);
 }
 
-static enum tc_status sort_by_address(struct tc_map *map, struct tc_error *err) {
+enum tc_status tc_map_sort_by_address(struct tc_map *map, struct tc_error *err) {
     for (size_t i = 0; i < map->functions.count; i++)
         TC_TRY(TC_PUSH(&map->by_address, &map->functions.items[i], err));
     TC_SORT(&map->by_address, compare_addresses);
     return TC_OK;
 }
 
+uint64_t tc_sled_section_word(const struct tc_sled_section *section, size_t at) {
+    return section->word_bytes == 8 ? tc_load64(section->bytes + at, section->big_endian)
+                                    : tc_load32(section->bytes + at, section->big_endian);
+}
+
 /* From version 2 an address is relative to its own field. */
 static uint64_t load_address(const struct tc_sled_section *section, size_t at, uint8_t version) {
-    const uint64_t base = version >= 2 ? section->address + at : 0;
-    return section->word_bytes == 8
-               ? base + tc_load64(section->bytes + at, section->big_endian)
-               : (uint32_t)(base + tc_load32(section->bytes + at, section->big_endian));
+    const uint64_t address =
+        (version >= 2 ? section->address + at : 0) + tc_sled_section_word(section, at);
+    return section->word_bytes == 8 ? address : (uint32_t)address;
+}
+
+/* Ids count the changes of function address, in section order. */
+enum tc_status tc_map_add_sled(struct tc_map *map, uint64_t address, uint64_t function,
+                               const struct tc_sled_section *section, size_t at,
+                               struct tc_error *err) {
+    const uint8_t *bytes = section->bytes + at + 2 * section->word_bytes;
+    const uint32_t last = (uint32_t)map->functions.count;
+    const bool is_new = last == 0 || function != map->functions.items[last - 1].address;
+    const struct tc_sled sled = {address,  function, last + is_new,
+                                 bytes[0], bytes[2], bytes[1] != 0};
+    if (sled.kind >= TC_SLED_KINDS)
+        return TC_FAIL(err, TC_MALFORMED, "byte %zu of xray_instr_map: unknown kind of sled, %u",
+                       at, sled.kind);
+    if (is_new)
+        TC_TRY(TC_PUSH(&map->functions,
+                       ((struct tc_map_function){.address = function, .id = sled.id}), err));
+    map->functions.items[sled.id - 1].sled_kinds |= (uint8_t)(1U << sled.kind);
+    return map->keeps_sleds ? TC_PUSH(&map->sleds, sled, err) : TC_OK;
 }
 
 /* An entry is four words: the sled's address, the function's, then kind, always-instrument and
- * version bytes. Ids count the changes of function address, in section order. */
+ * version bytes. */
 enum tc_status tc_map_add_section(struct tc_map *map, const struct tc_sled_section *section,
                                   struct tc_error *err) {
     const size_t word = section->word_bytes;
     if (section->size % (4 * word) != 0)
         return TC_FAIL(err, TC_MALFORMED, "the xray_instr_map section ends inside an entry");
-    struct tc_sled sled = {0};
     for (size_t at = 0; at < section->size; at += 4 * word) {
-        const uint8_t *bytes = section->bytes + at + 2 * word;
-        const uint64_t function = load_address(section, at + word, bytes[2]);
-        const bool is_new = at == 0 || function != sled.function_address;
-        sled = (struct tc_sled){load_address(section, at, bytes[2]),
-                                function,
-                                sled.id + is_new,
-                                bytes[0],
-                                bytes[2],
-                                bytes[1] != 0};
-        if (sled.kind >= TC_SLED_KINDS)
-            return TC_FAIL(err, TC_MALFORMED,
-                           "byte %zu of xray_instr_map: unknown kind of sled, %u", at, sled.kind);
-        if (is_new)
-            TC_TRY(TC_PUSH(&map->functions,
-                           ((struct tc_map_function){.address = function, .id = sled.id}), err));
-        map->functions.items[sled.id - 1].sled_kinds |= (uint8_t)(1U << sled.kind);
-        if (map->keeps_sleds)
-            TC_TRY(TC_PUSH(&map->sleds, sled, err));
+        const uint8_t version = section->bytes[at + 2 * word + 2];
+        TC_TRY(tc_map_add_sled(map, load_address(section, at, version),
+                               load_address(section, at + word, version), section, at, err));
     }
-    return sort_by_address(map, err);
+    return tc_map_sort_by_address(map, err);
 }
 
 static size_t count_below(const struct tc_map *map, uint64_t address) {

@@ -67,6 +67,13 @@ struct tc_sled_section {
 
 enum tc_status tc_map_add_section(struct tc_map *map, const struct tc_sled_section *section,
                                   struct tc_error *err);
+/* Its steps, for a reader that finds the addresses itself. `at` is the entry's offset. */
+enum tc_status tc_map_add_sled(struct tc_map *map, uint64_t address, uint64_t function,
+                               const struct tc_sled_section *section, size_t at,
+                               struct tc_error *err);
+enum tc_status tc_map_sort_by_address(struct tc_map *map, struct tc_error *err);
+uint64_t tc_sled_section_word(const struct tc_sled_section *section, size_t at);
+
 /* Offers a symbol to the section's functions at `address`. `rank` is above 0. */
 void tc_map_offer_symbol(struct tc_map *map, uint64_t address, const char *symbol, uint8_t rank);
 

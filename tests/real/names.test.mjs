@@ -2,12 +2,15 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import test from 'node:test';
-import {XRAY, lines, scratch, sh, trace, traceNames, write} from './support.mjs';
+import {XRAY, lines, root, scratch, sh, trace, traceNames, write} from './support.mjs';
 
 write('two.c', `static volatile int v;
   static void inner(void) { v++; }
   int main(void) { inner(); return 0; }`);
 const namesIn = map => [...new Set(lines(sh(`trieconv extract -s ${map} | sed -n 's/.*function-name: \\([^, ]*\\).*/\\1/p'`)))];
+// Each sled as its id, its offset in its function, and the rest of its line.
+const sledsIn = map => [...sh(`trieconv extract -s ${map}`).matchAll(/id: (\d+), address: (\w+), function: (\w+), (.*)/g)]
+  .map(([, id, address, start, rest]) => [id, address - start, rest]);
 const functionsIn = arguments_ => JSON.parse(sh(`trieconv account -f json ${arguments_}`)).functions;
 const placesIn = arguments_ => functionsIn(arguments_).map(f => `${f.name} ${f.file}:${f.line}`).sort();
 
@@ -17,9 +20,12 @@ for (const target of ['aarch64-linux', 'armv7-linux-gnueabihf', 'mips-linux', 'm
     const link = target.includes('apple')
       ? `ld64.lld-22 -arch ${target.split('-')[0]} -platform_version macos 11 11 -undefined dynamic_lookup`
       : 'ld.lld-22 -e main --unresolved-symbols=ignore-all';
-    sh(`clang-22 --target=${target} ${XRAY} -c two.c -o cross.o; ${link} cross.o -o cross`);
+    const keepsOffsets = target.startsWith('riscv') ? '-mno-relax' : '';
+    sh(`clang-22 --target=${target} ${keepsOffsets} ${XRAY} -c two.c -o cross.o; ${link} cross.o -o cross`);
     assert.deepEqual(namesIn('cross'), ['main', 'inner']);
-    assert.match(sh('! trieconv extract cross.o 2>&1'), /this is an object file/);
+    assert.match(sh(`! trieconv stack ${root}/fixtures/clang22/exit.basic -m cross.o 2>&1`), /this is an object file/);
+    if (!target.includes('apple'))
+      assert.deepEqual(sledsIn('cross.o'), sledsIn('cross'));
   });
 }
 
@@ -32,6 +38,22 @@ for (const linker of ['bfd', 'lld-22']) {
     assert.deepEqual(namesIn('old'), ['main', 'inner']);
   });
 }
+
+test("an object file's map starts as llvm-xray's does, and goes on past the first function", () => {
+  sh(`clang-22 ${XRAY} -c two.c; clang-22 ${XRAY} -ffunction-sections -c two.c -o sections.o`);
+  assert.deepEqual(lines(sh('trieconv extract -s two.o')).slice(0, 3), lines(sh('llvm-xray-22 extract -s two.o')).slice(0, 3));
+  assert.deepEqual(namesIn('sections.o'), ['main', 'inner']);
+  assert.deepEqual(sledsIn('sections.o'), sledsIn('two.o'));
+});
+
+test('sleds of version 0 are read from an ARM library, whose relocations have no addends', () => {
+  const functions = ['first', 'second', 'local'];
+  write('arm.s', `.globl first, second\n${functions.map(f => `.type ${f},%function\n${f}: nop\nbx lr`).join('\n')}
+    .section xray_instr_map,"aw"\n${functions.map(f => `.long ${f} + 4, ${f}\n.byte 1\n.zero 7`).join('\n')}`);
+  sh('clang-22 --target=armv7-linux-gnueabihf -c arm.s; ld.lld-22 -shared arm.o -o arm.so');
+  assert.deepEqual(namesIn('arm.so'), functions);
+  assert.deepEqual(sledsIn('arm.so').map(([id, offset]) => `${id}+${offset}`), ['1+4', '2+4', '3+4']);
+});
 
 test('a typed-event sled is accepted', () => {
   write('typed.c', 'int main(void) { __xray_typedevent(7, "x", 1); return 0; }');
