@@ -9,7 +9,7 @@ enum tc_backend_trait {
     TC_WRITES_TIMELINE = 1 << 0, /* so it takes a granularity and a size, and no input of sums */
     TC_KEEPS_THREADS = 1 << 1,   /* wants a trie per thread unless the options merge them */
     TC_OFFERS_THREADS = 1 << 2,  /* wants a trie per thread if the options say `per_thread` */
-    TC_KEEPS_IDS = 1 << 3,       /* within one log, functions of the same name stay apart */
+    TC_KEEPS_IDS = 1 << 3, /* within one log, ids of one name merge only if of one source line */
     TC_WANTS_LOCATIONS = 1 << 4,
     TC_WANTS_TICKS = 1 << 5,    /* every "ns" value is in the logs' own ticks */
     TC_WRITES_RECORDS = 1 << 6, /* needs events, so inputs of sums are refused, as for a timeline */

@@ -2,7 +2,6 @@
 
 #include "program/names/demangle.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 /* The value of an id that is claimed and not yet added. */
@@ -15,7 +14,9 @@ void tc_functions_deinit(struct tc_functions *functions) {
     tc_table_deinit(&functions->by_id);
     free(functions->by_number);
     tc_table_deinit(&functions->by_label);
+    tc_table_deinit(&functions->by_place);
     tc_table_deinit(&functions->files);
+    tc_functions_close_lines(functions);
     tc_arena_deinit(&functions->strings);
 }
 
@@ -75,29 +76,49 @@ enum tc_status tc_functions_spell(const struct tc_functions *functions, struct t
     return tc_output_check(spelled->label, err);
 }
 
-/* The index of the function with that label, which is added if it is new. */
-static enum tc_status intern_label(struct tc_functions *self, struct tc_spelled_id *spelled,
-                                   size_t *index, struct tc_error *err) {
-    const uint32_t id = spelled->id.id;
-    const size_t label_size = tc_output_buffered(spelled->label);
-    if (self->keeps_ids)
-        tc_output_format(spelled->label, "%c%" PRIu32, '\0', id);
-    TC_TRY(tc_output_check(spelled->label, err));
-    size_t key_size;
-    const char *key = tc_output_text(spelled->label, &key_size);
+/* `*index` is that of the function with this label and the id's place. One that is new keeps the
+ * index given. */
+static enum tc_status intern_place(struct tc_functions *self, struct tc_output *label,
+                                   struct tc_qualified_id id, size_t *index, struct tc_error *err) {
+    const size_t label_size = tc_output_buffered(label);
+    TC_TRY(tc_functions_write_place(self, id, label, err));
     struct tc_entry *entry;
-    TC_TRY(tc_table_intern(&self->by_label, key, key_size, self->list.count, &entry, err));
+    TC_TRY(tc_table_intern(&self->by_place, label->begin, tc_output_buffered(label), *index, &entry,
+                           err));
+    tc_output_truncate(label, label_size);
     *index = entry->value;
-    const struct tc_function function = {.label = entry->key, .label_size = label_size, .id = id};
+    return TC_OK;
+}
+
+/* The index of the id's function, which is added if it is new. Places cost a look at the debug
+ * information, so they are found only once a second id has the label. */
+static enum tc_status intern_function(struct tc_functions *self, struct tc_spelled_id *spelled,
+                                      size_t *index, struct tc_error *err) {
+    size_t label_size;
+    const char *label = tc_output_text(spelled->label, &label_size);
+    struct tc_entry *entry;
+    TC_TRY(tc_table_intern(&self->by_label, label, label_size, self->list.count, &entry, err));
+    *index = entry->value;
+    if (self->keeps_ids && *index < self->list.count) {
+        const struct tc_qualified_id first = {spelled->id.space, self->list.items[*index].id};
+        TC_TRY(intern_place(self, spelled->label, first, index, err));
+        *index = self->list.count;
+        TC_TRY(intern_place(self, spelled->label, spelled->id, index, err));
+    }
+    const struct tc_function function = {
+        .label = entry->key, .label_size = label_size, .id = spelled->id.id};
     return *index == self->list.count ? TC_PUSH(&self->list, function, err) : TC_OK;
 }
 
+/* Names that differ can escape to one label. The least stands, whichever is met first. */
 static enum tc_status name_function(struct tc_functions *self, const struct tc_spelled_id *spelled,
                                     struct tc_function *function, struct tc_error *err) {
     size_t size;
     const char *name = tc_output_text(spelled->name, &size);
-    function->id = spelled->id.id;
-    function->named = tc_id_symbol(self->trace, spelled->id) != NULL;
+    function->id = (uint32_t)tc_min(function->id, spelled->id.id);
+    function->named |= tc_id_symbol(self->trace, spelled->id) != NULL;
+    if (function->name != NULL && strcmp(function->name, name) <= 0)
+        return TC_OK;
     function->name = strcmp(name, function->label) == 0 ? function->label
                                                         : tc_arena_copy(&self->strings, name, size);
     return function->name == NULL ? TC_FAIL_NOMEM(err)
@@ -112,9 +133,8 @@ enum tc_status tc_functions_add(struct tc_functions *functions, struct tc_spelle
     if (entry->value != unspelled)
         return TC_OK;
     size_t index;
-    TC_TRY(intern_label(functions, spelled, &index, err));
-    if (id.id <= functions->list.items[index].id)
-        TC_TRY(name_function(functions, spelled, &functions->list.items[index], err));
+    TC_TRY(intern_function(functions, spelled, &index, err));
+    TC_TRY(name_function(functions, spelled, &functions->list.items[index], err));
     entry->value = index;
     const struct tc_trace *trace = functions->trace;
     const struct tc_logged_id about = {id.id, .symbol = tc_id_symbol(trace, id),

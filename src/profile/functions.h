@@ -1,10 +1,12 @@
 /* A profile's functions. Each logged id is named, demangled and escaped once, when it is first met.
- * Ids with the same label are one function, unless `keeps_ids`. */
+ * Ids with the same label are one function; with `keeps_ids`, only if they are known to have the
+ * same place in the source too. */
 #ifndef TC_PROFILE_FUNCTIONS_H
 #define TC_PROFILE_FUNCTIONS_H
 
 #include "base/table.h"
 #include "profile/filter.h"
+#include "program/lines.h"
 #include "replay/details.h"
 #include "trace/names.h"
 
@@ -31,6 +33,8 @@ struct tc_functions {
     TC_VECTOR(struct tc_function) list;
     TC_VECTOR(struct tc_known_id) ids;
     struct tc_table by_id, by_label, files;
+    struct tc_table by_place; /* with `keeps_ids`, for labels that several ids have */
+    struct tc_lines *lines[TC_OBJECT_COUNT]; /* each opened when first needed */
     struct tc_entry *by_number; /* by_id for the store's ids, which are dense; no key if absent */
     struct tc_arena strings;
 };
@@ -65,7 +69,13 @@ bool tc_functions_find(const struct tc_functions *functions, struct tc_qualified
 enum tc_status tc_functions_sort(struct tc_functions *functions, uint32_t **renumbered,
                                  struct tc_error *err);
 
+/* Appends what tells an id's function from others of its label: its place in the source, or if that
+ * is unknown the id. */
+enum tc_status tc_functions_write_place(struct tc_functions *functions, struct tc_qualified_id id,
+                                        struct tc_output *key, struct tc_error *err);
+
 /* Once sorted: finds each function's place in the source. */
 enum tc_status tc_functions_locate(struct tc_functions *functions, struct tc_error *err);
+void tc_functions_close_lines(struct tc_functions *functions);
 
 #endif

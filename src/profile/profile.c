@@ -116,9 +116,10 @@ enum tc_status tc_profile_init(struct tc_profile *profile, const struct tc_trace
     sum_up_tracks(profile);
     TC_TRY(tc_profile_add_stated_functions(profile, err));
     TC_TRY(normalize(profile, err));
-    return tc_profile_has_trait(profile, TC_WANTS_LOCATIONS)
-               ? tc_functions_locate(&profile->functions, err)
-               : TC_OK;
+    if (tc_profile_has_trait(profile, TC_WANTS_LOCATIONS))
+        TC_TRY(tc_functions_locate(&profile->functions, err));
+    tc_functions_close_lines(&profile->functions);
+    return TC_OK;
 }
 
 void tc_profile_deinit(struct tc_profile *profile) {

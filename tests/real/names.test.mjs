@@ -162,3 +162,31 @@ test('names are read from .gnu_debugdata', () => {
     assert.equal(sh(`trieconv stack --merge-threads --weight count ${log}`), 'main 1\nmain;inner 1\n');
   assert.match(sh('trieconv stack mini.log -m damaged 2>&1'), /is it stripped/);
 });
+
+test('copies of a static inline function are one row, and other functions of one name stay apart', () => {
+  sh('mkdir -p x y');
+  write('shared.h', 'static inline void shared(void) {}');
+  for (const name of ['x', 'y'])
+    write(`${name}/part.c`, `#include "../shared.h"\nstatic void own(void) {}\nvoid ${name}(void) { shared(); own(); }`);
+  write('whole.c', '#include "shared.h"\nvoid x(void), y(void);\nint main(void) { shared(); x(); y(); y(); }');
+  sh(`clang-22 -g ${XRAY} whole.c x/part.c y/part.c -o whole; strip --strip-debug whole -o lineless
+      trieconv convert -f packed ${trace('whole')} -m whole -o whole.packed; trieconv record -o whole.bin -- ./whole`);
+  const rows = log => functionsIn(log).filter(f => /shared|own/.test(f.name)).map(f => `${f.name} ${f.count}`).sort();
+  for (const log of ['whole.log -m whole', 'whole.packed', 'whole.bin']) {
+    assert.deepEqual(rows(log), ['own 1', 'own 2', 'shared 4']);
+    assert.equal(sh(`trieconv graph ${log}`).match(/label="shared/g).length, 1);
+  }
+  assert.deepEqual(rows('whole.log -m lineless'), ['own 1', 'own 2', 'shared 1', 'shared 1', 'shared 2']);
+});
+
+test('where logs give one name different lines, the first log decides, for any number of jobs', () => {
+  // With several jobs, the shorter log is done first.
+  for (const [name, calls] of [['few', 1], ['many', 300000]]) {
+    write(`${name}.c`, `void leaf(void) {}\nint main(void) { for (int i = 0; i < ${calls}; i++) leaf(); }`);
+    sh(`cc -g -finstrument-functions ${name}.c -o ${name}; trieconv record -o ${name}.bin -- ./${name}`);
+  }
+  for (const [first, second] of [['few', 'many'], ['many', 'few']]) {
+    for (const jobs of [1, 4])
+      assert.match(placesIn(`${first}.bin ${second}.bin -j${jobs}`).join(), new RegExp(`^leaf .*/${first}.c:1,main .*/${first}.c:2$`));
+  }
+});
