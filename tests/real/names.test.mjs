@@ -131,17 +131,15 @@ for (const flags of ['-g', '-gdwarf-4', '-g -gsplit-dwarf', '-g -gz=zlib', '-g -
     sh('mkdir -p lib');
     write('lib/leaf.h', 'namespace n {\n__attribute__((noinline)) inline int\nleaf(int x)\n{\nreturn x + 1; } }');
     write('lib/placed.cpp', '#include "leaf.h"\nint main(int count, char **)\n{\nreturn n::leaf(count) - 2; }');
-    sh(`clang++-22 -O1 ${flags} -fuse-ld=lld-22 ${XRAY} lib/placed.cpp -o placed`);
+    // The linker compresses only what gets smaller, so <cstdio> adds bulk.
+    sh(`clang++-22 -O1 ${flags} -include cstdio -fuse-ld=lld-22 ${XRAY} lib/placed.cpp -o placed`);
+    assert.equal(/\.debug_info .* C /.test(sh('readelf -SW placed')), flags.includes('-gz'));
     const directory = sh('pwd').trim();
-    assert.deepEqual(placesIn(`${trace('placed')} -m placed`),
-                     [`main ${directory}/lib/placed.cpp:2`, `n::leaf(int) ${directory}/lib/leaf.h:3`]);
+    sh('trieconv record -o placed.bin -- ./placed');
+    for (const log of [`${trace('placed')} -m placed`, 'placed.bin'])
+      assert.deepEqual(placesIn(log), [`main ${directory}/lib/placed.cpp:2`, `n::leaf(int) ${directory}/lib/leaf.h:3`]);
   });
 }
-
-test('a recording has lines from zstd-compressed DWARF', () => {
-  sh(`clang-22 -g -gz=zstd -fuse-ld=lld-22 ${XRAY} two.c -o small; trieconv record -o small.bin -- ./small`);
-  assert.match(sh('trieconv account small.bin'), /inner {2}two.c:2/);
-});
 
 for (const level of ['2', '1', 'line-tables-only']) {
   test(`a Rust function that starts with inlined code has its own line, at debuginfo=${level}`, () => {
@@ -169,8 +167,8 @@ test('copies of a static inline function are one row, and other functions of one
   for (const name of ['x', 'y'])
     write(`${name}/part.c`, `#include "../shared.h"\nstatic void own(void) {}\nvoid ${name}(void) { shared(); own(); }`);
   write('whole.c', '#include "shared.h"\nvoid x(void), y(void);\nint main(void) { shared(); x(); y(); y(); }');
-  sh(`clang-22 -g ${XRAY} whole.c x/part.c y/part.c -o whole; strip --strip-debug whole -o lineless
-      trieconv convert -f packed ${trace('whole')} -m whole -o whole.packed; trieconv record -o whole.bin -- ./whole`);
+  sh(`clang-22 -g ${XRAY} whole.c x/part.c y/part.c -o whole; strip --strip-debug whole -o lineless`);
+  sh(`trieconv convert -f packed ${trace('whole')} -m whole -o whole.packed; trieconv record -o whole.bin -- ./whole`);
   const rows = log => functionsIn(log).filter(f => /shared|own/.test(f.name)).map(f => `${f.name} ${f.count}`).sort();
   for (const log of ['whole.log -m whole', 'whole.packed', 'whole.bin']) {
     assert.deepEqual(rows(log), ['own 1', 'own 2', 'shared 4']);
