@@ -98,7 +98,8 @@ static enum tc_status complete(struct tc_profile *self, struct tc_error *err) {
     TC_TRY(add_calls(self, err));
     if (self->options.max_bytes != 0)
         TC_TRY(tc_profile_fit_budget(self, err));
-    return tc_profile_advise(self, err);
+    TC_TRY(tc_profile_advise(self, err));
+    return tc_profile_advise_on_unnamed(self, (const struct tc_profile *[]){self}, 1, err);
 }
 
 static enum tc_status hand_over(struct tc_profile *self, struct tc_profile **profile,

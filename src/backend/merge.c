@@ -1,5 +1,6 @@
 /* Profiles merge as logs do: each part becomes an input of sums, whose functions are its names. */
 #include "backend/create.h"
+#include "backend/steps.h"
 #include "event/feed.h"
 #include "profile/profile.h"
 #include "trie/trie.h"
@@ -137,12 +138,19 @@ enum tc_status tc_profile_merge(const struct tc_profile *const *parts, size_t co
             (struct tc_source){trace->logs.count > 0 ? trace->logs.items[0].name : "nothing",
                                read_part, .context = &readings[i]};
     }
+    struct tc_profile *merged = NULL;
     const struct tc_trace_options all = {.sources = sources,
                                          .source_count = count,
                                          .jobs = count > 0 ? parts[0]->query.trace->work.jobs : 1};
     if (status == TC_OK)
-        status = tc_profile_open_with(&all, NULL, backend, options, profile, err);
+        status = tc_profile_open_with(&all, NULL, backend, options, &merged, err);
     free(readings);
     free(sources);
+    if (status == TC_OK)
+        status = tc_profile_advise_on_unnamed(merged, parts, count, err);
+    if (status == TC_OK)
+        *profile = merged;
+    else
+        tc_profile_destroy(merged);
     return status;
 }

@@ -10,6 +10,11 @@ enum tc_status tc_profile_report_repairs(struct tc_profile *profile, struct tc_e
 enum tc_status tc_profile_fit_budget(struct tc_profile *profile, struct tc_error *err);
 /* Words the other notices. */
 enum tc_status tc_profile_advise(struct tc_profile *profile, struct tc_error *err);
+/* Adds a notice if the parts, which may be just the profile, have nameless functions of logs that
+ * may be of different programs. */
+enum tc_status tc_profile_advise_on_unnamed(struct tc_profile *profile,
+                                            const struct tc_profile *const *parts, size_t count,
+                                            struct tc_error *err);
 
 /* For tc_profile_filters_records: a trace of the profile's calls, which borrows from it. */
 enum tc_status tc_profile_derive_trace(const struct tc_profile *profile, struct tc_trace **trace,

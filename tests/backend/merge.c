@@ -55,6 +55,15 @@ Test(merge, functions_are_matched_by_name) {
         "a 1\nb;c 12\n");
 }
 
+Test(merge, nameless_functions_of_different_processes_get_a_notice) {
+    struct tc_profile *sum = merged(profile_of(basic("7/7: +1@0 -1@2"), "folded"),
+                                    profile_of(basic("8/8: +1@0 -1@3"), "folded"), "folded");
+    cr_assert_not_null(tc_profile_advice(sum, 0));
+    EXPECT_PART(tc_profile_advice(sum, 0),
+                "1 other log: functions without names are matched by id");
+    tc_profile_destroy(sum);
+}
+
 Test(merge, tries_that_number_their_functions_differently_are_refused) {
     struct tc_profile *parts[] = {profile_of_text("a;b 5\n"), profile_of_text("a;b 1\n"),
                                   profile_of_text("x;y 7\n")};

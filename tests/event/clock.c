@@ -65,7 +65,7 @@ Test(clock, with_no_frequency_values_are_ticks_and_say_so) {
 Test(clock, logs_line_up_by_real_time) {
     const struct outcome both =
         shell("trieconv convert %s %s", basic("+1@" EPOCH "500 -1@" EPOCH "600"),
-              fdr("2/2: +2@" EPOCH "000 -2@" EPOCH "050"));
+              fdr("1/2: +2@" EPOCH "000 -2@" EPOCH "050"));
     EXPECT_TEXT(calls_in(both.out), "#1 500..600\n#2 0..50\n");
     EXPECT_TEXT(both.err, "");
 }

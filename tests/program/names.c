@@ -91,6 +91,26 @@ Test(names, ids_that_the_map_lacks_get_a_label_and_advice) {
     EXPECT_PART(outcome.err, "-m 2=FILE");
 }
 
+Test(names, nameless_logs_get_advice_unless_they_show_that_they_are_of_one_program) {
+    const char *first = basic("7/7: +1@0 -1@2");
+    const char *second = basic("8/8: +1@0 -1@3");
+    output_of("cp %s xray-log.a.Ab12Cd; cp %s xray-log.a.Ef34Gh; cp %s xray-log.ab.Ef34Gh; "
+              "trieconv convert -f packed %s -o packed",
+              first, second, second, second);
+    const char *const doubtful[] = {text("%s %s", first, second), text("%s packed", first),
+                                    "xray-log.a.Ab12Cd xray-log.ab.Ef34Gh"};
+    for (size_t i = 0; i < TC_COUNT(doubtful); i++) {
+        const struct outcome outcome = shell("trieconv stack --merge-threads %s", doubtful[i]);
+        EXPECT_TEXT(outcome.out, "#1 5\n");
+        EXPECT_PART(outcome.err, "only if the logs are of one program; -m FILE");
+    }
+    const char *const sound[] = {text("%s %s", first, basic("7/9: +1@0 -1@3")),
+                                 text("%s %s -m fixtures/clang22/calc", first, second),
+                                 "xray-log.a.Ab12Cd xray-log.a.Ef34Gh"};
+    for (size_t i = 0; i < TC_COUNT(sound); i++)
+        EXPECT_TEXT(shell("trieconv stack %s", sound[i]).err, "");
+}
+
 Test(names, an_exit_that_the_binary_cannot_log_is_a_misfit) {
     EXPECT_PART(output_of("trieconv info -m fixtures/clang22/calc %s", basic("+2@0 ~2@1")),
                 "does not fit the log");
