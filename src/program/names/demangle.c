@@ -79,10 +79,10 @@ static bool starts_loop_over_pack(const char *code) {
 /* Each reference to an earlier type or a template parameter (S_, S1A_, T_, T0_) can double the
  * work, and a loop repeats it for each member of a pack (J). They are found without parsing, so the
  * result may be too high. */
-static double most_cxx_steps(const char *symbol) {
-    const double size = (double)strlen(symbol);
+static uint64_t most_cxx_steps(const char *symbol) {
+    const size_t size = strlen(symbol);
     const bool has_pack = strchr(symbol, 'J') != NULL;
-    double steps = size;
+    uint64_t steps = size;
     bool in_reference = false;
     for (; *symbol != '\0' && steps <= MAX_UNWATCHED_STEPS; symbol++) {
         steps *= in_reference && *symbol == '_' ? 2 : 1;
