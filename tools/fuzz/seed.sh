@@ -73,6 +73,7 @@ program x86_64-linux -gline-tables-only -Wl,-e,main,--build-id,-N -static
 program mips-linux -Wl,-e,main,-N,--unresolved-symbols=ignore-all -static
 program aarch64-linux -shared -fPIC -Wl,-N
 program x86_64-apple-macos11 -Wl,-undefined,dynamic_lookup
+program riscv64-linux -c -w
 # A sled of version 1, whose addresses are left to dynamic relocations.
 "$clang" --target=x86_64-linux -shared -nostdlib -fuse-ld=lld -Wl,-N -xassembler - -o map/relocated <<'END'
 .globl main
