@@ -76,17 +76,23 @@ static bool starts_loop_over_pack(const char *code) {
                                (code[0] == 'f' && strchr("lrLR", code[1]) != NULL));
 }
 
+/* A loop over a pack (J) writes each time round, unless some pack is empty or is the shorter one.
+ */
+static bool could_loop_in_silence(const char *symbol) {
+    const char *pack = strchr(symbol, 'J');
+    return pack != NULL && (pack[1] == 'E' || strchr(pack + 1, 'J') != NULL);
+}
+
 /* Each reference to an earlier type or a template parameter (S_, S1A_, T_, T0_) can double the
- * work, and a loop repeats it for each member of a pack (J). They are found without parsing, so the
- * result may be too high. */
+ * work, and a loop repeats it. They are found without parsing, so the result may be too high. */
 static uint64_t most_cxx_steps(const char *symbol) {
     const size_t size = strlen(symbol);
-    const bool has_pack = strchr(symbol, 'J') != NULL;
+    const bool loops_count = could_loop_in_silence(symbol);
     uint64_t steps = size;
     bool in_reference = false;
     for (; *symbol != '\0' && steps <= MAX_UNWATCHED_STEPS; symbol++) {
         steps *= in_reference && *symbol == '_' ? 2 : 1;
-        steps *= has_pack && starts_loop_over_pack(symbol) ? size : 1;
+        steps *= loops_count && starts_loop_over_pack(symbol) ? size : 1;
         in_reference =
             *symbol == 'S' || *symbol == 'T' ||
             (in_reference && (isdigit((unsigned char)*symbol) || isupper((unsigned char)*symbol)));
