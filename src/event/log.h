@@ -62,7 +62,7 @@ enum tc_naming {
     "(gcc, clang), -fxray-instrument -fxray-instruction-threshold=1 (clang) or -Z "                \
     "instrument-xray=always (Rust)"
 
-/* Something that the recorder knows it left out. */
+/* Something that the recorder, or the reader, knows it left out. */
 struct tc_omission {
     uint64_t count;
     const char *text; /* says what, how many and why */

@@ -38,3 +38,17 @@ enum tc_status tc_window_slide(struct tc_window *window, size_t wanted, struct t
     window->end_offset += size - kept;
     return TC_OK;
 }
+
+enum tc_status tc_window_want_line(struct tc_window *window, size_t most, size_t *size,
+                                   struct tc_error *err) {
+    for (size_t searched = 0;; searched = *size) {
+        TC_TRY(tc_window_want(window, tc_min(2 * searched, most) + 1, err));
+        *size = tc_window_available(window);
+        const uint8_t *newline =
+            *size > searched ? memchr(window->next + searched, '\n', *size - searched) : NULL;
+        if (newline != NULL)
+            *size = (size_t)(newline + 1 - window->next);
+        if (newline != NULL || *size > most || *size == tc_window_remaining(window))
+            return TC_OK;
+    }
+}

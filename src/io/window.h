@@ -25,6 +25,11 @@ void tc_window_seek(struct tc_window *window, const struct tc_input *input, uint
 
 enum tc_status tc_window_slide(struct tc_window *window, size_t wanted, struct tc_error *err);
 
+/* Makes the next line available, and gives its size with the line feed. If it is longer than
+ * `most`, that may be only a start of it, of more than `most` bytes. */
+enum tc_status tc_window_want_line(struct tc_window *window, size_t most, size_t *size,
+                                   struct tc_error *err);
+
 static inline size_t tc_window_available(const struct tc_window *window) {
     return (size_t)((uintptr_t)window->end - (uintptr_t)window->next);
 }

@@ -97,13 +97,45 @@ Test(text_inputs, folded_stacks_read_as_people_save_them) {
 
 Test(text_inputs, folded_stacks_that_would_mislead_are_refused) {
     EXPECT_FAILURE(convert_log(file_of("main; 10\nmain;f; 4\n"), "folded"), TC_MALFORMED,
-                   "line 1: '; ' before the number is llvm-xray's");
+                   "llvm-xray's flame output");
     EXPECT_FAILURE(convert_log(file_of("main 1\rmain;f 3\r"), "folded"), TC_MALFORMED,
                    "carriage return");
     EXPECT_FAILURE(convert_log(file_of("main 1 2\nmain;f 3 4\n"), "folded"), TC_MALFORMED,
                    "two numbers");
-    EXPECT_FAILURE(convert_log(file_of("main 1\nmain;f 1,000\n"), "folded"), TC_MALFORMED,
-                   "line 2: a folded stack ends in");
+    EXPECT_FAILURE(convert_log(file_of("main 1\nmain;f 1,000\nmain;g 2,000\n"), "folded"),
+                   TC_MALFORMED, "line 2: a folded stack ends in");
+    EXPECT_FAILURE(
+        convert_log(file_of("A trace\nrecords:\n- tsc: 1\n  func-id: 1\n  cpu: 0\n"), "folded"),
+        TC_MALFORMED, "most lines are no folded stacks: line 1");
+    EXPECT_FAILURE(convert_log(file_of("a 1\nb 99999999999999999999\n"), "folded"), TC_LIMIT,
+                   "line 2: the values come to more");
+    EXPECT_FAILURE(
+        convert_log(file_of("# run 3\n{\"traceEvents\": [\n{\"ts\": 5\n}]}\n"), "folded"),
+        TC_MALFORMED, "line 2: JSON begins here");
+    EXPECT_FAILURE(convert_log(file_of("// trace\n[{\"ts\":5}]"), "folded"), TC_MALFORMED,
+                   "line 2: JSON begins here");
+}
+
+Test(text_inputs, a_folded_stack_may_end_in_a_semicolon_or_be_empty) {
+    EXPECT_TEXT(output_of("trieconv stack --strict %s 2>&1", file_of("a;b; 3\n 7\na;b 1\n;; 2\n")),
+                "[no stack] 9\na;b 4\n");
+}
+
+Test(text_inputs, lines_that_are_no_stacks_are_skipped_and_counted) {
+    const char *file = file_of("Warning: lost chunks!\na;b 2\n7\na 1\na;c -4\na;d 5.\n");
+    const struct outcome outcome = convert_log(file, "folded");
+    EXPECT_TEXT(outcome.out, "a 1\na;b 2\na;d 5\n");
+    EXPECT_PART(outcome.err, "3 lines skipped (line 1: a folded stack ends in");
+    EXPECT_FAILURE(shell("trieconv stack --strict %s", file), 1, "3 lines skipped");
+    const char *stack = text("%sf 1\n", repeated("frame;", 2000));
+    EXPECT_TEXT(folded(file_of(text("a title\n%s", stack))), stack);
+}
+
+Test(text_inputs, fractional_weights_are_rounded_and_keep_their_sum) {
+    const struct outcome outcome =
+        convert_log(file_of(text("a;b 1.5\na 2.0\n%s", repeated("c 0.25\n", 40))), "folded");
+    EXPECT_TEXT(outcome.out, "a 2\na;b 2\nc 10\n");
+    EXPECT_PART(outcome.err, "41 lines rounded");
 }
 
 Test(text_inputs, sums_have_totals_but_no_timeline) {
