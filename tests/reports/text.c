@@ -66,3 +66,13 @@ Test(text, the_tree_follows_the_weight) {
     EXPECT_TEXT(output_of("trieconv stack -f tree --weight count %s | grep -o '#.'", log),
                 "#2\n#1\n");
 }
+
+Test(text, the_tree_shows_shares_of_sample_counts) {
+    EXPECT_TEXT(
+        output_of("printf 'a;b 1500\\na;c 100\\nd 400\\n' | trieconv stack -f tree --weight count"),
+        "  total     self  calls  percent  function\n"
+        "  1,600        0      0    80.0%  a\n"
+        "  1,500    1,500  1,500    75.0%    b\n"
+        "    100      100    100     5.0%    c\n"
+        "    400      400    400    20.0%  d\n");
+}
