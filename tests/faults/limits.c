@@ -36,6 +36,22 @@ Test(limits, on_a_payload) {
                    "the limit is 16777216");
 }
 
+Test(limits, on_spelling_out_deep_stacks) {
+    struct tc_output *script = new_buffer();
+    tc_output_string(script, "+2@0 -2@1 2: ");
+    for (int depth = 0; depth < 100000; depth++)
+        tc_output_format(script, "+1@%d ", depth);
+    const char *log = fdr(text_of(script));
+    const char *const commands[] = {"stack", "convert -f pprof", text("diff -f folded %s", log)};
+    for (size_t i = 0; i < TC_COUNT(commands); i++) {
+        const struct outcome whole = shell("ulimit -f 9000; trieconv %s %s", commands[i], log);
+        EXPECT_FAILURE(whole, 1, "100,000 deep");
+        EXPECT_PART(whole.err, "--max-depth 1000 ");
+        EXPECT_TEXT(whole.out, "");
+    }
+    EXPECT_TEXT(output_of("trieconv stack --max-depth 5000 %s | wc -l", log), "5001\n");
+}
+
 Test(limits, a_compressed_log_may_not_expand_without_end) {
     EXPECT_FAILURE(
         shell("{ cat %s; head -c 300M /dev/zero; } | zstd -1 | trieconv stack", basic("")), 1,

@@ -52,6 +52,9 @@ static enum tc_status write_both(struct both *self, const struct tc_profile *pro
     TC_TRY(add_side(self, profile, 1, err));
     const struct tc_folding folding = {profile, self->functions.items,
                                        tc_profile_options(profile)->weight, weigh_both};
+    struct tc_deep_stacks deep = {0};
+    tc_folded_measure(&folding, self->trie, &deep);
+    TC_TRY(tc_deep_stacks_check(&deep, err));
     return tc_folded_write_paths(&folding, self->trie, path, out, err);
 }
 

@@ -1,6 +1,7 @@
 /* Folded stacks: "thread_7;main;parse 1234", a line per path with its self time or its calls. */
 #include "formats/folded/writer.h"
 
+#include "base/bounds.h"
 #include "io/text.h"
 
 #include <inttypes.h>
@@ -24,13 +25,28 @@ void tc_folded_escape(struct tc_output *out, const char *name, size_t size) {
     }
 }
 
+static const struct tc_function *function_of(const struct tc_folding *folding,
+                                             const struct tc_node *node) {
+    return folding->functions != NULL ? &folding->functions[node->function]
+                                      : tc_profile_function(folding->profile, node->function);
+}
+
+void tc_folded_measure(const struct tc_folding *folding, const struct tc_trie *trie,
+                       struct tc_deep_stacks *deep) {
+    for (struct tc_walk walk = tc_walk_start(trie); tc_walk_next(&walk);) {
+        uint64_t weights[2] = {0};
+        if (!walk.leaving && walk.node->depth > TC_DEEP_STACK)
+            folding->weigh(walk.node, folding->weight, weights);
+        tc_deep_stacks_add(deep, &walk, function_of(folding, walk.node)->label_size + 1,
+                           weights[0] > 0 || weights[1] > 0);
+    }
+}
+
 enum tc_status tc_folded_write_paths(const struct tc_folding *folding, const struct tc_trie *trie,
                                      struct tc_output *path, struct tc_output *out,
                                      struct tc_error *err) {
     for (struct tc_walk walk = tc_walk_start(trie); tc_walk_next(&walk);) {
-        const struct tc_function *function =
-            folding->functions != NULL ? &folding->functions[walk.node->function]
-                                       : tc_profile_function(folding->profile, walk.node->function);
+        const struct tc_function *function = function_of(folding, walk.node);
         if (walk.leaving) {
             tc_output_truncate(path, tc_output_buffered(path) - function->label_size - 1);
             continue;
@@ -62,6 +78,10 @@ static enum tc_status write_folded(const struct tc_profile *profile, struct tc_o
                                    struct tc_error *err) {
     const struct tc_folding folding = {profile, NULL, tc_profile_options(profile)->weight,
                                        tc_folded_weigh};
+    struct tc_deep_stacks deep = {0};
+    for (size_t i = 0; i < tc_profile_stacks_count(profile); i++)
+        tc_folded_measure(&folding, tc_profile_stacks(profile, i)->trie, &deep);
+    TC_TRY(tc_deep_stacks_check(&deep, err));
     struct tc_output *path;
     TC_TRY(tc_output_create_memory(&path, err));
     enum tc_status status = TC_OK;

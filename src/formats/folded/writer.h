@@ -2,6 +2,7 @@
 #ifndef TC_FORMATS_FOLDED_WRITER_H
 #define TC_FORMATS_FOLDED_WRITER_H
 
+#include "analysis/deep_stacks.h"
 #include "backend/writing.h"
 
 tc_escape_fn tc_folded_escape;
@@ -17,6 +18,8 @@ struct tc_folding {
     tc_weigh_fn *weigh;
 };
 
+void tc_folded_measure(const struct tc_folding *folding, const struct tc_trie *trie,
+                       struct tc_deep_stacks *deep);
 /* Writes a line for each path that has any weight. `path` is a memory output with the lines'
  * prefix. */
 enum tc_status tc_folded_write_paths(const struct tc_folding *folding, const struct tc_trie *trie,

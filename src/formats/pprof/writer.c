@@ -1,6 +1,7 @@
 /* pprof's profile.proto: a sample for each stack, with its calls and self time. Function i is
  * location i + 1. Fields may come in any order, so each string is written when it is first needed.
  */
+#include "analysis/deep_stacks.h"
 #include "backend/writing.h"
 #include "formats/protobuf.h"
 
@@ -155,8 +156,20 @@ static enum tc_status write_all(struct writing *self, struct tc_error *err) {
     return tc_output_check(self->text, err);
 }
 
+static enum tc_status check_size(const struct tc_profile *profile, struct tc_error *err) {
+    struct tc_deep_stacks deep = {0};
+    char id[LOCATION_ID_BYTES];
+    for (size_t i = 0; i < tc_profile_stacks_count(profile); i++)
+        for (struct tc_walk walk = tc_walk_start(tc_profile_stacks(profile, i)->trie);
+             tc_walk_next(&walk);)
+            tc_deep_stacks_add(&deep, &walk,
+                               (size_t)(tc_put_varint(id, walk.node->function + 1) - id), true);
+    return tc_deep_stacks_check(&deep, err);
+}
+
 static enum tc_status write_pprof(const struct tc_profile *profile, struct tc_output *out,
                                   struct tc_error *err) {
+    TC_TRY(check_size(profile, err));
     struct writing writing = {.profile = profile, .out = out};
     TC_TRY(tc_output_create_memory(&writing.text, err));
     const enum tc_status status = write_all(&writing, err);
