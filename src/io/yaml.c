@@ -34,11 +34,19 @@ static int read_input(void *context, unsigned char *buffer, size_t capacity, siz
                      self->parser.mark.line + 1, TC_MAX_VALUE_BYTES >> 20);
         return false;
     }
-    *size = tc_min(capacity, self->input->size - self->offset);
+    if (self->text_given == tc_output_buffered(self->text)) {
+        const uint64_t before = tc_window_offset(&self->window);
+        if (tc_yaml_text_read(&self->window, self->text, self->err) != TC_OK)
+            return false;
+        self->text_given = 0;
+        if (self->progress != NULL)
+            tc_progress_advance(self->progress, tc_window_offset(&self->window) - before);
+    }
+    *size = tc_min(capacity, tc_output_buffered(self->text) - self->text_given);
+    memcpy(buffer, tc_output_text(self->text, NULL) + self->text_given, *size);
+    self->text_given += *size;
     self->offset += *size;
-    if (self->progress != NULL)
-        tc_progress_advance(self->progress, *size);
-    return tc_input_read(self->input, self->offset - *size, buffer, *size, self->err) == TC_OK;
+    return true;
 }
 
 static enum tc_status advance(struct tc_yaml *self) {
@@ -88,13 +96,18 @@ static enum tc_status read_documents(struct tc_yaml *self, tc_yaml_value_fn *rea
 
 enum tc_status tc_yaml_read(const struct tc_input *input, tc_yaml_value_fn *read, void *context,
                             struct tc_progress *progress, struct tc_error *err) {
-    struct tc_yaml self = {.input = input, .progress = progress, .err = err};
+    struct tc_yaml self = {.progress = progress, .err = err};
     if (!yaml_parser_initialize(&self.parser))
         return TC_FAIL_NOMEM(err);
     yaml_parser_set_input(&self.parser, read_input, &self);
-    const enum tc_status status = read_documents(&self, read, context);
+    tc_window_seek(&self.window, input, 0, input->size);
+    enum tc_status status = tc_output_create_memory(&self.text, err);
+    if (status == TC_OK)
+        status = read_documents(&self, read, context);
     yaml_event_delete(&self.event);
     yaml_parser_delete(&self.parser);
+    tc_output_destroy(self.text);
+    tc_window_deinit(&self.window);
     return status;
 }
 

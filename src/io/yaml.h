@@ -3,15 +3,17 @@
 #ifndef TC_IO_YAML_H
 #define TC_IO_YAML_H
 
-#include "io/input.h"
+#include "io/yaml_text.h"
 
 #include <yaml.h>
 
 struct tc_yaml {
     yaml_parser_t parser;
     yaml_event_t event;
-    const struct tc_input *input;
-    uint64_t offset, event_offset; /* of what has been read, now and at the latest event */
+    struct tc_window window;
+    struct tc_output *text; /* from the window, on its way to the parser */
+    size_t text_given;
+    uint64_t offset, event_offset; /* of what the parser has had, now and at the latest event */
     const char *key;               /* of the value being read, for messages */
     struct tc_progress *progress;
     struct tc_error *err;

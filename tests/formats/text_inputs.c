@@ -38,6 +38,21 @@ Test(text_inputs, bad_yaml_is_refused_with_its_line) {
         EXPECT_FAILURE(convert_log(file_of(cases[i][0]), "folded"), TC_MALFORMED, cases[i][1]);
 }
 
+Test(text_inputs, payloads_that_llvm_xray_writes_against_the_grammar_are_read) {
+    static const char *const cases[][2] = {
+        {"\"a\x7f\\\\\x7f'\\\"\"", "\"a\\u007f\\\\\\u007f'\\\"\""},
+        {"one, two,,3\t4", "\"one, two,,3\\u00094\""},
+        {"'x, data: a, b'", "\"x, data: a, b\""},
+        {"a, cpu: 1", "\"a\"}"}};
+    for (size_t i = 0; i < TC_COUNT(cases); i++) {
+        const char *yaml =
+            text("records:\n  - { type: 0, function: '0', kind: custom-event, tsc: 1, "
+                 "data: %s }\r\n",
+                 cases[i][0]);
+        EXPECT_PART(convert_log(file_of(yaml), "chrome").out, cases[i][1]);
+    }
+}
+
 Test(text_inputs, yaml_and_raw_lose_no_record) {
     const char *log = basic(text("%s 2: %s 3/3: %s", random_script(9000, true),
                                  random_script(9000, true), random_script(99, true)));
