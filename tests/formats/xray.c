@@ -47,6 +47,8 @@ Test(formats, arguments_stay_with_their_call_across_batches) {
                  5000);
     cr_assert_eq(count_of(convert_log(fdr(script), "chrome").out, "7,\"arg1\":8,\"arg2\":9}"),
                  5000);
+    const char *old = encode((struct encoding){true, 3, false, GIGAHERTZ, 0}, script);
+    cr_assert_eq(count_of(convert_log(old, "chrome").out, "7,\"arg1\":8,\"arg2\":9}"), 5000);
 }
 
 Test(formats, an_orphan_argument_is_skipped) {

@@ -126,8 +126,9 @@ static void put_argument(const struct encoder *self, uint64_t function, uint64_t
 static void put_call(struct encoder *self, const char *word, uint64_t ticks) {
     char *rest;
     const uint64_t function = strtoull(word + 1, &rest, 10);
-    put_function(self, *rest == '(' ? 3 : (word[0] == '-') + 2U * (word[0] == '~'), function,
-                 ticks);
+    /* Old FDR runtimes log a plain entry before an argument. */
+    const bool announces = *rest == '(' && !(self->as.fdr && self->as.version <= 3);
+    put_function(self, announces ? 3 : (word[0] == '-') + 2U * (word[0] == '~'), function, ticks);
     while (*rest == '(' || *rest == ',')
         put_argument(self, function, strtoull(rest + 1, &rest, 10));
 }

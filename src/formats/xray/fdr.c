@@ -83,6 +83,15 @@ static enum tc_status add_instant(struct tc_cursor *cursor, struct tc_batch *bat
                                 has_cpu ? record->cpu : cursor->cpu, instant, err);
 }
 
+/* Up to LLVM 7, an entry does not say that an argument follows. */
+static enum tc_status add_argument(const struct tc_log *log, struct tc_batch *batch, uint64_t value,
+                                   struct tc_error *err) {
+    if (log->header.version < 5 && batch->count > batch->segment_start &&
+        batch->events[batch->count - 1].kind == TC_EVENT_ENTER)
+        batch->events[batch->count - 1].kind = TC_EVENT_ENTER_WITH_ARGUMENTS;
+    return tc_batch_add_argument(batch, value, err);
+}
+
 static enum tc_status decode_other(struct tc_cursor *cursor, struct tc_batch *batch,
                                    struct tc_error *err) {
     const struct tc_log *log = cursor->log;
@@ -99,7 +108,7 @@ static enum tc_status decode_other(struct tc_cursor *cursor, struct tc_batch *ba
         cursor->ticks = record.ticks;
         break;
     case TC_FDR_ARGUMENT:
-        return tc_batch_add_argument(batch, record.value, err);
+        return add_argument(log, batch, record.value, err);
     case TC_FDR_CUSTOM_EVENT:
     case TC_FDR_TYPED_EVENT:
         return add_instant(cursor, batch, &record, payload, err);
