@@ -52,6 +52,27 @@ Test(clock, a_short_or_close_measurement_leaves_the_header_standing) {
     EXPECT_TEXT(folded(at(2000000000, 2015000000, "+1@0 | -1@2000000000")), "#1 1000000000\n");
 }
 
+/* Buffers of one event each, at these seconds of a 3 GHz counter and of the wall clock. */
+static const char *clock_of(uint64_t header_hz, size_t count, const uint64_t *counter_seconds) {
+    enum { BUFFER_BYTES = 88, FIRST_WALL_TIME = 32 + 33 };
+    const char *script = "";
+    for (size_t i = 0; i < count; i++)
+        script = text("%s | +1@%" PRIu64, script, counter_seconds[i] * 3 * GIGAHERTZ);
+    const struct bytes log = read_file(at(header_hz, 0, script));
+    for (size_t i = 0; i < count; i++)
+        log.data[FIRST_WALL_TIME + i * BUFFER_BYTES] = (uint8_t)i;
+    return convert_log(write_file(log.data, log.size), "info").out;
+}
+
+Test(clock, a_suspend_does_not_outvote_the_rest) {
+    static const uint64_t runs_on[] = {10, 611, 612, 613, 1214, 1215};
+    static const uint64_t starts_over[] = {10, 11, 12, 1, 2, 3};
+    for (size_t count = 2; count <= TC_COUNT(runs_on); count++)
+        EXPECT_PART(clock_of(3 * GIGAHERTZ, count, runs_on), "3,000,000,000 Hz, from the header");
+    EXPECT_PART(clock_of(4 * GIGAHERTZ, 6, runs_on), "3,000,000,000 Hz, measured");
+    EXPECT_PART(clock_of(4 * GIGAHERTZ, 6, starts_over), "3,000,000,000 Hz, measured");
+}
+
 Test(clock, with_no_frequency_values_are_ticks_and_say_so) {
     const char *log = at(0, 0, "+1@0 -1@5000");
     EXPECT_TEXT(folded(log), "#1 5000\n");

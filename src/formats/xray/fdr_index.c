@@ -1,9 +1,8 @@
 /* Puts each thread's FDR buffers in their true order. The file has them in the order of the ring's
  * slots, so it is rotated once the ring has wrapped, and it can hold one buffer twice. */
-#include "formats/xray/fdr_buffers.h"
+#include "formats/xray/fdr_frequency.h"
 
 enum {
-    LEAST_MEASURED_US = 100000,
     COMPARE_BYTES = 4096,
     /* Only a coarse clock gives more buffers than this the same start. */
     MAX_SAME_START = 64,
@@ -24,24 +23,6 @@ static int compare_buffers(const void *first, const void *second) {
     const struct tc_fdr_buffer *b = second;
     const int order = compare_starts(a, b);
     return order != 0 ? order : tc_compare(a->offset, b->offset);
-}
-
-/* The header's frequency is often the processor's top speed, not the counter's. */
-static uint64_t measure_hz(const struct tc_fdr_buffers *buffers) {
-    if (buffers->list.count == 0)
-        return 0;
-    const struct tc_fdr_buffer *first = buffers->list.items;
-    const struct tc_fdr_buffer *last = first;
-    for (size_t i = 1; i < buffers->list.count; i++) {
-        const struct tc_fdr_buffer *buffer = &buffers->list.items[i];
-        first = buffer->wall_us < first->wall_us ? buffer : first;
-        last = buffer->wall_us > last->wall_us ? buffer : last;
-    }
-    const uint64_t span_us = last->wall_us - first->wall_us;
-    if (span_us < LEAST_MEASURED_US || last->first_ticks <= first->first_ticks)
-        return 0;
-    const tc_uint128 hz = (tc_uint128)(last->first_ticks - first->first_ticks) * 1000000 / span_us;
-    return hz > UINT64_MAX ? 0 : (uint64_t)hz;
 }
 
 static enum tc_status is_copy_of(const struct tc_input *input, const struct tc_fdr_buffer *copy,
@@ -109,10 +90,11 @@ enum tc_status tc_fdr_index(struct tc_log *log, const struct tc_work *work, stru
     TC_TRY(tc_xray_header_read(log, TC_FDR_VERSION, err));
     struct tc_fdr_buffers buffers = {0};
     enum tc_status status = tc_fdr_find_buffers(log, work, &buffers, err);
+    if (status == TC_OK)
+        status = tc_fdr_measure_frequency(&buffers, &log->timer, err);
     if (status == TC_OK) {
         TC_SORT(&buffers.list, compare_buffers);
         log->repairs = buffers.repairs;
-        log->timer.measured_hz = measure_hz(&buffers);
         status = hand_out(log, &buffers, err);
     }
     tc_fdr_buffers_deinit(&buffers);
