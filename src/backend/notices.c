@@ -123,6 +123,11 @@ static bool was_measured(const struct tc_log *log) {
     return log->clock.source == TC_CLOCK_MEASURED;
 }
 
+static bool has_nominal_frequency(const struct tc_log *log) {
+    return log->clock.source == TC_CLOCK_HEADER && log->clock.hz == TC_NS_PER_SECOND &&
+           log->clock.origin_ticks > TC_LATEST_REAL_TIME_NS;
+}
+
 static bool is_on_real_time(const struct tc_log *log) {
     return log->clock.source == TC_CLOCK_REAL_TIME;
 }
@@ -182,6 +187,11 @@ static enum tc_status advise_on_logs(struct wording *self, struct tc_error *err)
         tc_output_format(self->text, "using the measured frequency, %s Hz; the header says %s Hz",
                          tc_count_text(measured->clock.hz).text,
                          tc_count_text(measured->timer.hz).text);
+    TC_TRY(post(self, err));
+    if (about_logs(self, has_nominal_frequency) != NULL)
+        tc_output_string(self->text,
+                         "the header says 1 GHz, but the timestamps are no dates; for a "
+                         "log from s390x, give --frequency 4.096GHz");
     TC_TRY(post(self, err));
     if ((self->profile->backend->traits & TC_DROPS_INSTANTS) != 0 && has_instants(self->profile))
         tc_output_format(self->text, "the %s format has no place for the custom and typed events",

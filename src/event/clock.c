@@ -25,7 +25,8 @@ static struct tc_clock clock_at(enum tc_clock_source source, uint64_t hz, uint64
 
 static struct tc_clock choose_frequency(uint64_t header_hz, uint64_t measured_hz, uint64_t given_hz,
                                         uint64_t origin_ticks) {
-    if (header_hz == TC_NS_PER_SECOND && origin_ticks >= EARLIEST_REAL_TIME_NS)
+    if (header_hz == TC_NS_PER_SECOND && origin_ticks >= EARLIEST_REAL_TIME_NS &&
+        origin_ticks <= TC_LATEST_REAL_TIME_NS)
         return clock_at(TC_CLOCK_REAL_TIME, header_hz, origin_ticks);
     if (given_hz != 0)
         return clock_at(TC_CLOCK_GIVEN, given_hz, origin_ticks);

@@ -5,6 +5,8 @@
 #include "base/common.h"
 
 #define TC_NS_PER_SECOND UINT64_C(1000000000)
+/* April 2262, the kernel's own limit. s390x declares 1 GHz for a counter that is far past it. */
+#define TC_LATEST_REAL_TIME_NS ((uint64_t)INT64_MAX)
 
 /* What a log says of the counter that its times come from. Each number is 0 if unknown. */
 struct tc_timer {

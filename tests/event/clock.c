@@ -38,6 +38,16 @@ Test(clock, real_time_is_never_rescaled) {
     EXPECT_PART(given.err, "does not apply");
 }
 
+Test(clock, the_counter_of_s390x_is_no_real_time) {
+    const char *log = encode((struct encoding){false, 3, true, GIGAHERTZ, 0},
+                             "+1@16416000000000000000 -1@16416000000004096000");
+    EXPECT_TEXT(output_of("trieconv stack --frequency 4.096GHz %s 2>&1", log),
+                "thread_1;#1 1000000\n");
+    const char *info = convert_log(log, "info").out;
+    EXPECT_PART(info, "1,000,000,000 Hz, from the header");
+    EXPECT_PART(info, "give --frequency 4.096GHz");
+}
+
 Test(clock, a_wrong_header_gives_way_to_the_measured_frequency) {
     const char *log = at(3500000000, 2500000000, "+1@0 | -1@500000000");
     EXPECT_TEXT(folded(log), "#1 200000000\n");
