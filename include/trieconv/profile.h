@@ -208,6 +208,7 @@ enum tc_repair {
     TC_REPAIR_CUT_SHORT,
     TC_REPAIR_GAP,
     TC_REPAIR_OMISSION, /* what the recorder could not record */
+    TC_REPAIR_CLOCK_SET_BACK,
     TC_REPAIR_KINDS
 };
 

@@ -1,6 +1,7 @@
 #include "event/time_order.h"
 
 /* At a few gigahertz. */
+#define A_MILLISECOND (UINT64_C(1) << 21)
 #define MINUTES (UINT64_C(1) << 40)
 #define A_YEAR (UINT64_C(1) << 55)
 
@@ -12,6 +13,17 @@ enum tc_time_verdict tc_judge_time(const struct tc_clock *clock, uint64_t now, u
     if (ticks >= now)
         return TC_TIME_SOUND;
     return now - ticks > now / 2 + MINUTES ? TC_TIME_FALLS : TC_TIME_STEPS_BACK;
+}
+
+bool tc_is_long_step_back(uint64_t now, uint64_t ticks) {
+    return ticks < now && now - ticks > A_MILLISECOND;
+}
+
+bool tc_is_set_back(const struct tc_clock *clock, uint64_t now, uint64_t ticks,
+                    const struct tc_event *next) {
+    return tc_is_long_step_back(now, ticks) &&
+           tc_judge_time(clock, now, ticks, next) == TC_TIME_STEPS_BACK &&
+           (next == NULL || (next->ticks >= ticks && next->ticks < now));
 }
 
 bool tc_is_plain_step(const struct tc_clock *clock, uint64_t now, uint64_t ticks) {

@@ -5,6 +5,9 @@
  *     ticks      100   90           9000000000000   120
  *     verdict    sound steps back   leaps           sound
  *     time       100   100          100             120
+ *
+ * A long step back that the next event bears out means that the clock was *set back*. See
+ * replay/set_back.h.
  */
 #ifndef TC_EVENT_TIME_ORDER_H
 #define TC_EVENT_TIME_ORDER_H
@@ -22,6 +25,11 @@ enum tc_time_verdict {
 /* `now` is the thread's time. `next` is the event after this one, or NULL if that is not known. */
 enum tc_time_verdict tc_judge_time(const struct tc_clock *clock, uint64_t now, uint64_t ticks,
                                    const struct tc_event *next);
+
+/* Whether it is further back than the counters of two cores differ. */
+bool tc_is_long_step_back(uint64_t now, uint64_t ticks);
+bool tc_is_set_back(const struct tc_clock *clock, uint64_t now, uint64_t ticks,
+                    const struct tc_event *next);
 
 /* Whether the time is sound whatever follows it. */
 bool tc_is_plain_step(const struct tc_clock *clock, uint64_t now, uint64_t ticks);

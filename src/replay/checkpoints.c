@@ -67,6 +67,7 @@ enum tc_status tc_replay_checkpoint(struct tc_replay *self,
                                              .event = event,
                                              .ticks = self->now_ticks,
                                              .stretch_start_ticks = self->stretch_start_ticks,
+                                             .set_back = self->set_back,
                                              .ended = self->ended,
                                              .open_call_count = history->open_calls.count,
                                              .ending_count = history->endings.count,
@@ -121,6 +122,7 @@ static enum tc_status resume(struct tc_replay *self, const struct tc_checkpoint 
         TC_TRY(reopen(self, &open[i], steps, err));
     self->carried = self->stack.frames.count;
     self->now_ticks = last->ticks;
+    self->set_back = last->set_back;
     self->just_entered = last->just_entered;
     return TC_OK;
 }

@@ -42,11 +42,19 @@ struct tc_call_extras {
     void *data;
 };
 
+/* See set_back.h. */
+struct tc_set_back {
+    uint64_t ticks;    /* of all steps so far */
+    size_t open_calls; /* the outermost that were open at the last step and still are, older ones
+                          aside */
+};
+
 struct tc_checkpoint {
     struct tc_cursor_position position;
     uint64_t event;          /* the next one's number; see struct tc_range */
     uint64_t batches, bytes; /* that come before it */
     uint64_t ticks, stretch_start_ticks;
+    struct tc_set_back set_back;
     size_t ended; /* of the calls open at the checkpoint before, older ones included */
     size_t open_call_count, ending_count; /* in the history so far */
     uint32_t stretch;

@@ -5,7 +5,7 @@
 
 bool tc_replay_can_join(const struct tc_replay *replay, const struct tc_replay *later) {
     if (later->needs_context || !replay->in_stretch || replay->event_count == 0 ||
-        later->event_count == 0 ||
+        later->event_count == 0 || replay->set_back.ticks > 0 ||
         !tc_is_plain_step(&replay->plan.clock, replay->now_ticks, later->stretch_start_ticks))
         return false;
     const struct tc_frame *top = tc_stack_top(&replay->stack);

@@ -1,6 +1,7 @@
 #include "replay/replay.h"
 
 #include "replay/fast_path.h"
+#include "replay/set_back.h"
 
 enum tc_status tc_replay_create(const struct tc_replay_plan *plan, struct tc_replay **replay,
                                 struct tc_error *err) {
@@ -45,8 +46,9 @@ static void find_start(struct tc_replay *self, const struct tc_batch *batch) {
         self->now_ticks = ticks;
 }
 
-enum tc_status tc_replay_batch(struct tc_replay *self, const struct tc_batch *batch,
+enum tc_status tc_replay_batch(struct tc_replay *self, struct tc_batch *batch,
                                struct tc_steps *steps, struct tc_error *err) {
+    tc_replay_shift_batch(self, batch);
     if (!self->in_stretch) {
         find_start(self, batch);
         TC_TRY(tc_replay_begin_stretch(self, steps, err));
@@ -58,7 +60,10 @@ enum tc_status tc_replay_batch(struct tc_replay *self, const struct tc_batch *ba
     self->batch = batch;
     const struct tc_event *end = batch->events + batch->count;
     for (const struct tc_event *event = batch->events;
-         (event = tc_replay_fast(self, steps, event, end)) < end; event++)
-        TC_TRY(tc_replay_event(self, steps, event, next_timed(event, batch), err));
+         (event = tc_replay_fast(self, steps, event, end)) < end; event++) {
+        const struct tc_event *next = next_timed(event, batch);
+        TC_TRY(tc_replay_watch_clock(self, batch, event, next, steps, err));
+        TC_TRY(tc_replay_event(self, steps, event, next, err));
+    }
     return tc_replay_carry_calls(self, steps, err);
 }

@@ -15,8 +15,8 @@ enum tc_status tc_replay_create(const struct tc_replay_plan *plan, struct tc_rep
 void tc_replay_destroy(struct tc_replay *replay);
 
 /* Takes the thread's batches in order. To yield all steps, they must be those that the history was
- * written from. */
-enum tc_status tc_replay_batch(struct tc_replay *self, const struct tc_batch *batch,
+ * written from. May move their times (set_back.h). */
+enum tc_status tc_replay_batch(struct tc_replay *self, struct tc_batch *batch,
                                struct tc_steps *steps, struct tc_error *err);
 
 #endif

@@ -1,6 +1,7 @@
 #include "replay/rules.h"
 
 #include "base/bounds.h"
+#include "replay/set_back.h"
 #include "trie/trie.h"
 
 static enum tc_status fail_as_too_deep(struct tc_error *err) {
@@ -83,6 +84,7 @@ static void end_call(struct tc_replay *self, struct tc_steps *steps, bool partia
     const struct tc_frame *frame = tc_stack_top(&self->stack);
     const uint64_t ns = now_ns(self);
     const bool was_carried = self->stack.frames.count <= self->carried;
+    partial |= tc_replay_ends_call_across_step(self);
     tc_put_end(&steps->list.items[steps->list.count++], frame, ns, partial, self->just_entered);
     if (self->plan.yield == TC_YIELD_STEPS && !was_carried)
         tc_complete_begin(&steps->list.items[frame->mark], ns, partial);

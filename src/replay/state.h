@@ -33,7 +33,8 @@ enum tc_yield {
 
 struct tc_replay_plan {
     struct tc_clock clock;
-    uint64_t first_ticks; /* the thread's */
+    uint64_t first_ticks;  /* the thread's */
+    bool has_steady_clock; /* which nobody can set */
     enum tc_yield yield;
     const struct tc_payload_ops *payload;
     struct tc_details *details; /* NULL unless calls with different details get different nodes */
@@ -45,6 +46,7 @@ struct tc_replay {
     struct tc_replay_plan plan;
     struct tc_trie *trie;
     uint64_t now_ticks; /* the thread's latest time */
+    struct tc_set_back set_back;
     struct tc_stack stack;
     size_t carried;               /* frames below this one were open before the batch */
     bool just_entered;            /* the last function event was an entry */

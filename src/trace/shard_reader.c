@@ -6,6 +6,7 @@ enum tc_status tc_shard_create_replay(const struct tc_shard *shard, struct tc_re
     const struct tc_resolved_track *resolved = shard->resolved;
     plan.clock = tc_track_clock(resolved);
     plan.first_ticks = resolved->track->events->first_ticks;
+    plan.has_steady_clock = resolved->track->log->is_recording;
     plan.details = resolved->track->log->is_recording ? plan.details : NULL;
     plan.history = resolved->is_kept ? &resolved->history : NULL;
     plan.is_later_shard = !resolved->is_kept && !shard->is_first;
@@ -48,13 +49,20 @@ enum tc_status tc_shard_reader_next(struct tc_shard_reader *reader, struct tc_ba
     return tc_exit_filter_apply(&reader->filter, batch, err);
 }
 
+static bool ends_in_doubt(const struct tc_replay *replay, const struct tc_batch *batch) {
+    const struct tc_event *last = tc_batch_last_timed(batch);
+    const struct tc_batch before = {.count = (size_t)(last - batch->events),
+                                    .events = batch->events};
+    return !tc_is_plain_step(&replay->plan.clock, replay->now_ticks - replay->set_back.ticks,
+                             last->ticks) ||
+           (before.count > 0 && last->ticks < tc_batch_last_timed(&before)->ticks);
+}
+
 enum tc_status tc_shard_replay_batch(const struct tc_shard *shard, struct tc_replay *replay,
                                      struct tc_batch *batch, struct tc_steps *steps,
                                      struct tc_error *err) {
     const struct tc_track *track = shard->resolved->track;
-    if (batch->last && batch->count > 0 &&
-        !tc_is_plain_step(&replay->plan.clock, replay->now_ticks,
-                          tc_batch_last_timed(batch)->ticks))
+    if (batch->last && batch->count > 0 && ends_in_doubt(replay, batch))
         TC_TRY(tc_batch_find_sequel(batch, track->log, track->events, err));
     return tc_replay_batch(replay, batch, steps, err);
 }

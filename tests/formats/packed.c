@@ -12,7 +12,7 @@ static const char *pack(const char *arguments) {
 
 /* Some of every kind of event, in three blocks. */
 static const char *long_log(void) {
-    return fdr(text("+7(1)@0 %s !9:typed@400000000 !text@400000001 2: %s",
+    return fdr(text("+7(1)@0 %s !9:typed@600000000 !text@600000001 2: %s",
                     random_script(1100000, false), random_script(3000, true)));
 }
 

@@ -27,6 +27,7 @@ struct kept_event {
 struct tc_block_encoder {
     ZSTD_CCtx *zstd;
     bool hurries;
+    bool steps_back; /* far, in the block so far */
     struct tc_output *body, *columns[TC_COLUMNS];
     TC_VECTOR(struct kept_event) kept;
     TC_VECTOR(struct tc_event) outline;
@@ -207,6 +208,7 @@ static void fill_any(struct tc_block_encoder *self, struct filling *at,
     const struct tc_event *event = &at->events[at->next];
     uint64_t step = event->kind == TC_EVENT_ARGUMENT ? 0 : event->ticks - at->ticks;
     at->ticks += step;
+    self->steps_back |= tc_is_long_step_back(at->latest_ticks, at->ticks);
     at->latest_ticks = tc_max(at->latest_ticks, at->ticks);
     if (step >= TC_LONG_STEP)
         tc_output_varint(self->columns[TC_COLUMN_EXTRAS], step);
@@ -305,7 +307,10 @@ enum tc_status tc_encode_block(struct tc_block_encoder *encoder, struct tc_event
     tc_first_times_add(&first, list.events, list.count);
     header->first_ticks = tc_first_sound_ticks(&first);
     tc_output_truncate(encoder->body, 0);
+    encoder->steps_back = false;
     TC_TRY(fill_columns(encoder, &list, header->first_ticks, &header->latest_ticks, err));
+    if (encoder->steps_back)
+        header->flags |= TC_PACKET_STEPS_BACK;
     TC_TRY(compress_columns(encoder, err));
     header->event_count = (uint32_t)list.count;
     header->outline_offset = (uint32_t)tc_output_buffered(encoder->body);

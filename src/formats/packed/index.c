@@ -1,5 +1,6 @@
 /* Lists a packed log's packets, from its index or else by walking the file, and takes in all but
  * the events, which stay where they are. */
+#include "event/time_order.h"
 #include "formats/packed/packed.h"
 
 #include <inttypes.h>
@@ -165,6 +166,10 @@ static enum tc_status take_packet(struct reading *self, uint64_t offset,
         !is_first && (!follows_on || (header->flags & TC_PACKET_AFTER_GAP) != 0);
     self->log->repairs.counts[TC_REPAIR_GAP] += after_loss;
     thread->first_ticks = is_first ? header->first_ticks : thread->first_ticks;
+    thread->may_be_set_back |= !self->log->is_recording &&
+                               ((header->flags & TC_PACKET_STEPS_BACK) != 0 ||
+                                tc_is_long_step_back(thread->latest_ticks, header->first_ticks));
+    thread->latest_ticks = header->latest_ticks;
     thread->next_block = header->number + 1;
     thread->event_count += header->event_count;
     return TC_PUSH(&thread->segments,

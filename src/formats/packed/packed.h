@@ -33,7 +33,7 @@ enum tc_packet_type {
     TC_PACKET_EXITS,
     TC_PACKET_TYPES
 };
-enum { TC_PACKET_AFTER_GAP = 1, TC_PACKET_AFTER_BREAK = 2 };
+enum { TC_PACKET_AFTER_GAP = 1, TC_PACKET_AFTER_BREAK = 2, TC_PACKET_STEPS_BACK = 4 };
 
 /* Whether a packet of the type is one section of entries that say something of the log. */
 static inline bool tc_packet_holds_facts(unsigned type) {

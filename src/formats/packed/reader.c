@@ -72,7 +72,8 @@ static enum tc_status load_block(struct tc_cursor *cursor, struct block *block, 
     if (!*sound)
         return TC_OK;
     const bool by_outline =
-        header.latest_ticks < cursor->wanted.from || header.first_ticks > cursor->wanted.to;
+        !cursor->thread->may_be_set_back &&
+        (header.latest_ticks < cursor->wanted.from || header.first_ticks > cursor->wanted.to);
     struct tc_span span = {body + (by_outline ? header.outline_offset : 0), body + header.size,
                            false};
     for (size_t i = 0; i < TC_COLUMNS; i++)
