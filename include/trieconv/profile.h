@@ -209,6 +209,7 @@ enum tc_repair {
     TC_REPAIR_GAP,
     TC_REPAIR_OMISSION, /* what the recorder could not record */
     TC_REPAIR_CLOCK_SET_BACK,
+    TC_REPAIR_REUSED_ID, /* a new thread has the id of one that left calls open */
     TC_REPAIR_KINDS
 };
 

@@ -15,9 +15,13 @@ struct tc_segment {
     uint32_t size;
     /* Not 0 if a buffer or more was lost just before. While indexing it says only that this thread
      * may be the loser: it is the least pause, in ticks, in which it could have written the loss.
-     */
+     * Or TC_RESTART. */
     uint32_t gap;
 };
+
+/* A gap where nothing was lost: a new thread takes over the id. While indexing it says only that
+ * the buffer before was written out before it was full. See trace/restarts.h. */
+#define TC_RESTART UINT32_MAX
 
 struct tc_thread_id {
     uint32_t pid, tid;

@@ -20,6 +20,7 @@ static const struct {
     [TC_REPAIR_GAP] = {"gap", "left by lost buffers"},
     [TC_REPAIR_OMISSION] = {"omission", "noted by the recorder"},
     [TC_REPAIR_CLOCK_SET_BACK] = {"step", "back of a thread's clock taken out"},
+    [TC_REPAIR_REUSED_ID] = {"thread", "with a reused id begun afresh"},
 };
 
 static void note_offset(struct tc_repairs *repairs, uint64_t offset) {

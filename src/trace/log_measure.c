@@ -49,7 +49,7 @@ static enum tc_status confirm_gaps(struct probe *probe, struct tc_log *log,
     uint64_t before = thread->first_ticks;
     for (size_t i = 0, probed = 0; i < thread->segments.count; i++) {
         struct tc_segment *segment = &thread->segments.items[i];
-        if (segment->gap == 0)
+        if (segment->gap == 0 || segment->gap == TC_RESTART)
             continue;
         const uint64_t least_pause = log->threads.count == 1 ? 1 : segment->gap;
         uint64_t after = 0;

@@ -2,6 +2,7 @@
 
 #include "event/feed.h"
 #include "trace/log_measure.h"
+#include "trace/restarts.h"
 
 /* What people pass by mistake. */
 static const struct {
@@ -61,6 +62,7 @@ static uint64_t order_threads(struct tc_log *log) {
 
 static enum tc_status finish_index(struct tc_log *log, uint64_t given_hz, struct tc_error *err) {
     tc_table_deinit(&log->thread_numbers);
+    TC_TRY(tc_log_confirm_restarts(log, err));
     TC_TRY(tc_log_measure_threads(log, err));
     log->clock = tc_clock_choose(&log->timer, given_hz, order_threads(log));
     return TC_OK;

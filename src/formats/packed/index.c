@@ -174,7 +174,7 @@ static enum tc_status take_packet(struct reading *self, uint64_t offset,
     thread->event_count += header->event_count;
     return TC_PUSH(&thread->segments,
                    ((struct tc_segment){offset, TC_PACKET_HEADER_BYTES + header->size,
-                                        after_loss || after_break}),
+                                        after_loss ? 1 : after_break * TC_RESTART}),
                    err);
 }
 

@@ -61,7 +61,10 @@ static enum tc_status add_events(struct packing *self, const struct tc_track *th
         if (batch->gap || batch->last || tc_lane_is_full(&self->lane))
             TC_TRY(tc_packer_write_lane(self->packer, self->encoder, &self->lane, err));
         if (batch->gap)
-            self->lane.flags = TC_PACKET_AFTER_GAP;
+            self->lane.flags =
+                thread->events->segments.items[self->cursor.next_segment - 1].gap == TC_RESTART
+                    ? TC_PACKET_AFTER_BREAK
+                    : TC_PACKET_AFTER_GAP;
     } while (!batch->last);
     return TC_OK;
 }

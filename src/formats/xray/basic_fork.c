@@ -182,6 +182,8 @@ static enum tc_status keep_part(struct repeats *self, struct tc_segment *segment
 static enum tc_status filter_segment(struct repeats *self, struct tc_segment segment,
                                      struct tc_error *err) {
     struct tc_window *window = &self->window;
+    if (segment.gap == TC_RESTART) /* the short flush may be a child's */
+        segment.gap = 0;
     const uint64_t end = segment.offset + segment.size;
     tc_window_seek(window, &self->log->input, segment.offset, segment.size);
     for (uint64_t offset = segment.offset; offset < end; offset += RECORD, window->next += RECORD) {

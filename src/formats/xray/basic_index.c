@@ -19,6 +19,7 @@ struct history {
     uint64_t log_start;
     size_t first_segment;
     uint64_t latest_ticks;
+    uint64_t start, end;                       /* of its latest records with no others among them */
     uint64_t lost_bytes;                       /* the index's, at the thread's last run */
     bool may_repeat, may_repeat_on_fine_clock; /* the clock may yet prove coarse */
 };
@@ -100,6 +101,17 @@ static bool try_to_join(const struct index *index, struct tc_log_thread *thread,
     return true;
 }
 
+/* Whether the thread's records broke off, well before the run, amid a buffer of the default size. A
+ * full one lacks a record if an entry and its argument did not both fit. */
+static bool follows_short_flush(const struct index *index, const struct history *history,
+                                const struct tc_run *run) {
+    const uint64_t size = history->end - history->start;
+    const uint64_t flushes = (size + TC_FLUSH_BYTES - 1) / TC_FLUSH_BYTES;
+    return run->offset - history->end > JOIN_BYTES &&
+           size < flushes * (TC_FLUSH_BYTES - TC_BASIC_RECORD_BYTES) &&
+           index->log->repairs.counts[TC_REPAIR_DAMAGE] == 0;
+}
+
 static enum tc_status take_records(struct index *index, const struct tc_run *run,
                                    struct tc_error *err) {
     if (index->damage_bytes >= TC_FLUSH_BYTES)
@@ -125,10 +137,13 @@ static enum tc_status take_records(struct index *index, const struct tc_run *run
     }
     history->latest_ticks = tc_max(history->latest_ticks, run->last_ticks);
     history->lost_bytes = index->lost_bytes;
+    const uint32_t restart = follows_short_flush(index, history, run) ? TC_RESTART : 0;
+    history->start = run->offset == history->end ? history->start : run->offset;
+    history->end = run->offset + run->size;
     if (!is_first && !may_have_lost && try_to_join(index, thread, run))
         return TC_OK;
     const uint32_t gap = TC_FLUSH_BYTES / TC_BASIC_RECORD_BYTES * LEAST_TICKS_PER_RECORD;
-    const struct tc_segment segment = {run->offset, run->size, may_have_lost ? gap : 0};
+    const struct tc_segment segment = {run->offset, run->size, may_have_lost ? gap : restart};
     index->segment_count++;
     return TC_PUSH(&thread->segments, segment, err);
 }

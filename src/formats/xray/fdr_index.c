@@ -8,6 +8,8 @@ enum {
     MAX_SAME_START = 64,
     /* No runtime logs an 8-byte record in under 8 ticks. */
     LEAST_TICKS_PER_BYTE = 1,
+    /* A full buffer has lost room to its preamble, and has none for one more call's records. */
+    MOST_UNUSED_BYTES = 10 * TC_FDR_METADATA_BYTES,
 };
 
 static int compare_starts(const struct tc_fdr_buffer *a, const struct tc_fdr_buffer *b) {
@@ -58,7 +60,9 @@ static uint32_t possible_gap(const struct tc_log *log, const struct tc_fdr_buffe
                              const struct tc_fdr_buffer *after) {
     const uint64_t around = after->offset < before->offset ? buffers->lost_count : 0;
     if (after->lost_before + around == before->lost_before)
-        return 0;
+        return !before->cut && (uint64_t)before->size + MOST_UNUSED_BYTES < log->header.buffer_bytes
+                   ? TC_RESTART
+                   : 0;
     if (before->cut)
         return 1;
     const uint64_t buffer_bytes = tc_min(log->header.buffer_bytes, before->size);
