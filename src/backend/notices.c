@@ -166,6 +166,24 @@ static enum tc_status advise_on_recordings(struct wording *self, struct tc_error
     return post(self, err);
 }
 
+static enum tc_status advise_on_losses(struct wording *self, struct tc_error *err) {
+    const struct tc_trace *trace = self->profile->query.trace;
+    for (size_t i = 0; i < trace->logs.count; i++) {
+        const struct tc_repairs *repairs = &self->profile->repairs[i];
+        const char *name = trace->logs.items[i].name;
+        if (repairs->lost_events > 0)
+            tc_output_format(self->text, "%s: damage took %s event%s, over %s of thread time", name,
+                             tc_count_text(repairs->lost_events).text,
+                             tc_plural(repairs->lost_events),
+                             tc_duration_text(repairs->lost_ns, trace->in_ticks).text);
+        TC_TRY(post(self, err));
+        if (repairs->lost_facts > 0)
+            tc_output_format(self->text, "%s: damage took names or other facts of the log", name);
+        TC_TRY(post(self, err));
+    }
+    return TC_OK;
+}
+
 static enum tc_status advise_on_logs(struct wording *self, struct tc_error *err) {
     const struct tc_trace *trace = self->profile->query.trace;
     if (about_logs(self, is_no_trace) != NULL)
@@ -338,6 +356,7 @@ static enum tc_status advise_on_names(struct wording *self, struct tc_error *err
 static enum tc_status word_advice(struct wording *self, struct tc_error *err) {
     self->profile->first_advice = self->profile->notices.count;
     TC_TRY(advise_on_recordings(self, err));
+    TC_TRY(advise_on_losses(self, err));
     TC_TRY(advise_on_logs(self, err));
     TC_TRY(advise_on_piles(self, err));
     TC_TRY(advise_on_selection(self, err));

@@ -42,6 +42,9 @@ void tc_log_forget_index(struct tc_log *log) {
         tc_trie_destroy(log->threads.items[log->threads.count].sums);
     }
     tc_table_deinit(&log->thread_numbers);
+    free(log->index_entries);
+    log->index_entries = NULL;
+    log->index_entry_count = 0;
     log->repairs = (struct tc_repairs){0};
     log->is_sampled = false;
 }

@@ -125,7 +125,9 @@ struct tc_log {
     struct tc_table thread_numbers;
     size_t last_thread;        /* that was asked for */
     struct tc_repairs repairs; /* those found by indexing */
-    bool is_sampled;           /* the index is a guess, which decoding checks */
+    uint8_t *index_entries;    /* owned; a packed log's, as stored */
+    size_t index_entry_count;
+    bool is_sampled; /* the index is a guess, which decoding checks */
     struct tc_clock clock;
 };
 

@@ -37,6 +37,9 @@ void tc_repairs_add(struct tc_repairs *into, const struct tc_repairs *from) {
     for (size_t kind = 0; kind < TC_REPAIR_KINDS; kind++)
         into->counts[kind] += from->counts[kind];
     note_offset(into, from->first_damage);
+    into->lost_events += from->lost_events;
+    into->lost_ns += from->lost_ns;
+    into->lost_facts += from->lost_facts;
     into->has_instants |= from->has_instants;
     into->has_short_buffers |= from->has_short_buffers;
 }

@@ -9,6 +9,9 @@
 struct tc_repairs {
     uint64_t counts[TC_REPAIR_KINDS];
     uint64_t first_damage; /* byte offset of the first damage or cut; 0 if none is known */
+    /* What damage took, where a log says what it held: */
+    uint64_t lost_events, lost_ns; /* the time is summed over threads */
+    uint64_t lost_facts;           /* packets of names and the like */
     bool has_instants;
     bool has_short_buffers; /* typed events in FDR version 5 */
 };

@@ -107,6 +107,7 @@ Test(packed, a_damaged_block_loses_only_itself) {
         EXPECT_PART(info, "1 damaged record");
         EXPECT_PART(info, "1 gap");
         EXPECT_PART(info, "events     591,");
+        EXPECT_PART(info, "damage took 524,157 events, over 268 ms");
     }
     output_of("trieconv convert -j1 %s >a && trieconv convert -j3 %s | cmp - a", damaged, damaged);
 }
@@ -125,6 +126,31 @@ Test(packed, a_log_cut_or_damaged_at_any_byte_opens_and_says_so) {
         log.data[at] ^= 0x10;
     }
     EXPECT_TEXT(folded(write_file(log.data, log.size - 1)), whole);
+}
+
+Test(packed, a_damaged_byte_loses_no_name_and_any_events_are_told) {
+    output_of("echo '- {id: 1, function-name: first}' >map");
+    const struct bytes log =
+        read_file(pack(text("-m map %s", basic("+1@0 -1@5 2: +1@1000 -1@2000 +1@2000 -1@3500"))));
+    size_t losses = 0;
+    for (size_t at = TC_PACKED_HEADER_BYTES; at < log.size; at++) {
+        log.data[at] ^= 0x10;
+        const struct outcome outcome = convert_log(write_file(log.data, log.size), "folded");
+        log.data[at] ^= 0x10;
+        const bool lost_1 = strstr(outcome.err, "took 2 events, over 5 ns of") != NULL;
+        const bool lost_2 = strstr(outcome.err, "took 4 events, over 2.50 us of") != NULL;
+        EXPECT_TEXT(outcome.out, text("%s%s", lost_1 ? "" : "thread_1;first 5\n",
+                                      lost_2 ? "" : "thread_2;first 2500\n"));
+        cr_assert_eq(count_of(outcome.err, "took names"), 0);
+        losses += lost_1 || lost_2;
+    }
+    cr_assert_gt(losses, 0);
+}
+
+Test(packed, a_log_without_spare_names_tells_of_their_loss) {
+    const struct bytes log = read_file("fixtures/packed/version1.packed");
+    log.data[TC_PACKED_HEADER_BYTES + TC_PACKET_HEADER_BYTES] ^= 1;
+    EXPECT_PART(convert_log(write_file(log.data, log.size), "folded").err, "took names or other");
 }
 
 Test(packed, logs_with_their_own_ids_combine_by_name) {

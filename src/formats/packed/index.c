@@ -11,6 +11,8 @@ struct reading {
     struct tc_window window;
     ZSTD_DCtx *zstd;
     struct tc_section section;
+    struct tc_packet_header facts; /* the latest packet of them, */
+    bool has_facts;                /* and whether its body was sound */
 };
 
 /* Sets `sound` and the section if the packet's body is whole and right. */
@@ -122,6 +124,9 @@ static enum tc_status take_facts(struct reading *self, uint64_t offset,
                                  const struct tc_packet_header *header, struct tc_error *err) {
     bool sound;
     TC_TRY(load_body(self, offset, header, &sound, err));
+    self->facts = *header;
+    self->has_facts = sound;
+    self->log->repairs.lost_facts += !sound;
     struct tc_span span =
         sound ? tc_section_span(&self->section) : (struct tc_span){.failed = true};
     if (sound && header->type == TC_PACKET_OMISSIONS)
@@ -150,10 +155,23 @@ static enum tc_status take_exits(struct reading *self, uint64_t offset,
                    ((struct tc_segment){offset + TC_PACKET_HEADER_BYTES, header->size, 0}), err);
 }
 
+static enum tc_status take_spare(struct reading *self, uint64_t offset,
+                                 struct tc_packet_header header, struct tc_error *err) {
+    const bool met_original =
+        self->facts.type == header.number && self->facts.body_checksum == header.body_checksum;
+    if (!tc_packet_holds_facts(header.number) || (met_original && self->has_facts))
+        return TC_OK;
+    self->log->repairs.lost_facts -= met_original && self->log->repairs.lost_facts > 0;
+    header.type = (uint16_t)header.number;
+    return take_facts(self, offset, &header, err);
+}
+
 static enum tc_status take_packet(struct reading *self, uint64_t offset,
                                   const struct tc_packet_header *header, struct tc_error *err) {
     if (header->type == TC_PACKET_EXITS)
         return take_exits(self, offset, header, err);
+    if (header->type == TC_PACKET_SPARE)
+        return take_spare(self, offset, *header, err);
     if (header->type != TC_PACKET_EVENTS)
         return tc_packet_holds_facts(header->type) ? take_facts(self, offset, header, err) : TC_OK;
     struct tc_log_thread *thread;
@@ -298,7 +316,8 @@ enum tc_status tc_packed_index(struct tc_log *log, const struct tc_work *work,
                                        : walk_packets(&reading, err);
     for (size_t i = 0; i < log->omissions.count; i++)
         log->repairs.counts[TC_REPAIR_OMISSION] += log->omissions.items[i].count;
-    free(index.bytes.items);
+    log->index_entries = index.bytes.items;
+    log->index_entry_count = index.bytes.count / TC_INDEX_ENTRY_BYTES;
     free(reading.section.bytes.items);
     tc_window_deinit(&reading.window);
     ZSTD_freeDCtx(reading.zstd);

@@ -33,6 +33,9 @@ enum tc_packet_type {
     TC_PACKET_EXITS,
     TC_PACKET_TYPES
 };
+/* A second copy of the facts just before it, whose type is its `number`. */
+enum { TC_PACKET_SPARE = 11 };
+_Static_assert((int)TC_PACKET_TYPES <= TC_PACKET_SPARE, "a spare is no type of facts");
 enum { TC_PACKET_AFTER_GAP = 1, TC_PACKET_AFTER_BREAK = 2, TC_PACKET_STEPS_BACK = 4 };
 
 /* Whether a packet of the type is one section of entries that say something of the log. */

@@ -69,7 +69,10 @@ static enum tc_status write_entries(struct tc_packer *self, struct tc_packet_hea
     TC_TRY(tc_encode_section(self->encoder, entries->begin, tc_output_buffered(entries), &header,
                              &body, err));
     tc_output_truncate(entries, 0);
-    return write_packet(self, &header, body, err);
+    TC_TRY(write_packet(self, &header, body, err));
+    header.type = TC_PACKET_SPARE;
+    header.number = type;
+    return type == TC_PACKET_INDEX ? TC_OK : write_packet(self, &header, body, err);
 }
 
 static enum tc_status write_section(struct tc_packer *self, unsigned type, struct tc_error *err) {

@@ -58,6 +58,31 @@ static enum tc_status load_symbols(const struct tc_log *log, struct block *block
     return TC_OK;
 }
 
+static int compare_to_entry(const void *offset, const void *entry) {
+    return tc_compare(*(const uint64_t *)offset, tc_load64(entry, false));
+}
+
+/* The index has a copy of each header, in case the block's own is damaged. */
+static bool load_header(struct tc_cursor *cursor, struct tc_packet_header *header) {
+    const struct tc_log *log = cursor->log;
+    const uint64_t offset = tc_window_offset(&cursor->window);
+    if (tc_packet_header_load(cursor->window.next, header))
+        return true;
+    const uint8_t *entry = log->index_entry_count == 0
+                               ? NULL
+                               : bsearch(&offset, log->index_entries, log->index_entry_count,
+                                         TC_INDEX_ENTRY_BYTES, compare_to_entry);
+    return entry != NULL && tc_packet_header_load(entry + sizeof offset, header);
+}
+
+static void note_loss(struct tc_cursor *cursor, const struct tc_packet_header *header) {
+    const struct tc_clock *clock = &cursor->log->clock;
+    const uint64_t ticks = header->latest_ticks - tc_min(header->first_ticks, header->latest_ticks);
+    const tc_uint128 ns = (tc_uint128)ticks * TC_NS_PER_SECOND / clock->hz;
+    cursor->repairs.lost_events += header->event_count;
+    cursor->repairs.lost_ns += ns > TC_MAX_TIME_NS ? 0 : (uint64_t)ns;
+}
+
 /* A block that lies outside the times wanted is read by its outline, which leaves the same calls
  * open. */
 static enum tc_status load_block(struct tc_cursor *cursor, struct block *block, bool *sound,
@@ -66,9 +91,12 @@ static enum tc_status load_block(struct tc_cursor *cursor, struct block *block, 
     struct tc_packet_header header;
     TC_TRY(tc_window_want(window, tc_window_remaining(window), err));
     const uint8_t *body = window->next + TC_PACKET_HEADER_BYTES;
-    *sound = tc_packet_header_load(window->next, &header) &&
-             header.size == tc_window_remaining(window) - TC_PACKET_HEADER_BYTES &&
-             tc_packet_checksum(body, header.size) == header.body_checksum;
+    *sound = load_header(cursor, &header) &&
+             header.size == tc_window_remaining(window) - TC_PACKET_HEADER_BYTES;
+    if (*sound && tc_packet_checksum(body, header.size) != header.body_checksum) {
+        note_loss(cursor, &header);
+        *sound = false;
+    }
     if (!*sound)
         return TC_OK;
     const bool by_outline =
