@@ -47,7 +47,7 @@ struct tc_log_thread {
     struct tc_trie *sums;            /* owned; a profile's, in place of segments */
     uint64_t event_count;            /* 0 unless the index tells it */
     struct tc_stored_exits exits;
-    uint64_t latest_ticks;           /* this and the next are for the reader, while it indexes */
+    uint64_t latest_ticks; /* this and the next are for the reader, while it indexes */
     uint32_t next_block;
     bool may_be_set_back; /* so the times of its blocks do not tell which are wanted */
 };

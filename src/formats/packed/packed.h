@@ -31,17 +31,14 @@ enum tc_packet_type {
     TC_PACKET_OMISSIONS,
     TC_PACKET_ADDRESSES,
     TC_PACKET_EXITS,
+    TC_PACKET_SPARE, /* a second copy of the facts just before it, whose type is its `number` */
     TC_PACKET_TYPES
 };
-/* A second copy of the facts just before it, whose type is its `number`. */
-enum { TC_PACKET_SPARE = 11 };
-_Static_assert((int)TC_PACKET_TYPES <= TC_PACKET_SPARE, "a spare is no type of facts");
 enum { TC_PACKET_AFTER_GAP = 1, TC_PACKET_AFTER_BREAK = 2, TC_PACKET_STEPS_BACK = 4 };
 
 /* Whether a packet of the type is one section of entries that say something of the log. */
 static inline bool tc_packet_holds_facts(unsigned type) {
-    return type < TC_PACKET_EVENTS ||
-           (type > TC_PACKET_END && type < TC_PACKET_TYPES && type != TC_PACKET_EXITS);
+    return type < TC_PACKET_EVENTS || type == TC_PACKET_OMISSIONS || type == TC_PACKET_ADDRESSES;
 }
 
 /* The sections of a list of events, each compressed on its own. */

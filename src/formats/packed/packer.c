@@ -70,9 +70,9 @@ static enum tc_status write_entries(struct tc_packer *self, struct tc_packet_hea
                              &body, err));
     tc_output_truncate(entries, 0);
     TC_TRY(write_packet(self, &header, body, err));
+    header.number = header.type;
     header.type = TC_PACKET_SPARE;
-    header.number = type;
-    return type == TC_PACKET_INDEX ? TC_OK : write_packet(self, &header, body, err);
+    return tc_packet_holds_facts(header.number) ? write_packet(self, &header, body, err) : TC_OK;
 }
 
 static enum tc_status write_section(struct tc_packer *self, unsigned type, struct tc_error *err) {
