@@ -95,6 +95,8 @@ CALLED void *greedy(void *unused) {
 }
 
 CALLED void cramped(void) {
+    leaf(); /* binds the hooks here: with AVX-512, the dynamic linker would overflow the small stack
+             */
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, 1 << 14);
