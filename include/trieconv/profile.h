@@ -11,6 +11,9 @@ struct tc_backend;
 struct tc_profile;
 
 enum tc_names { TC_NAMES_FULL, TC_NAMES_SHORT, TC_NAMES_MANGLED };
+/* A tail-called function as a callee of the one that jumped to it, or of that one's caller. Only
+ * a trace that has the program's code, a recording, or a log packed from either can nest them. */
+enum tc_tail_call_style { TC_TAIL_CALLS_NESTED, TC_TAIL_CALLS_FLAT };
 enum tc_weight { TC_WEIGHT_TIME, TC_WEIGHT_COUNT };
 enum tc_events { TC_EVENTS_DURATION, TC_EVENTS_COMPLETE };
 
@@ -89,7 +92,8 @@ struct tc_options {
     bool verify;     /* check each buffer's order of records */
 
     void *payload_context; /* see struct tc_payload_ops */
-    TC_ROOM_TO_GROW(32);
+    enum tc_tail_call_style tail_calls;
+    TC_ROOM_TO_GROW(31);
 };
 
 /* Replays the trace. The first profile of a thread reads all of it and settles its repairs; later

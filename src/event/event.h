@@ -3,6 +3,7 @@
 #define TC_EVENT_EVENT_H
 
 #include "base/vector.h"
+#include "program/jump_kind.h"
 
 #include <endian.h>
 #include <string.h>
@@ -26,7 +27,10 @@ enum tc_event_kind {
 /* Laid out as the first half of a little-endian basic-mode record, which thus decodes by copying.
  */
 struct tc_event {
-    uint8_t position; /* of an argument, from 1 */
+    union {
+        uint8_t position; /* of an argument, from 1 */
+        uint8_t jump;     /* of a plain or a tail exit: an enum tc_jump; see jump_marks.h */
+    };
     uint8_t cpu_high, cpu_low;
     uint8_t kind;
     union {
@@ -56,6 +60,10 @@ static inline uint16_t tc_event_cpu(const struct tc_event *event) {
 
 static inline bool tc_event_is_exit(const struct tc_event *event) {
     return event->kind == TC_EVENT_EXIT || event->kind == TC_EVENT_TAIL_EXIT;
+}
+
+static inline enum tc_jump tc_event_jump(const struct tc_event *event) {
+    return tc_event_is_exit(event) ? (enum tc_jump)event->jump : TC_JUMP_NONE;
 }
 
 /* Such an exit has the time of the event after it, sound or not. */

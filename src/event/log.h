@@ -93,7 +93,7 @@ struct tc_xray_header {
 struct tc_records_header {
     struct tc_timer timer;
     uint16_t xray_version, xray_mode;
-    bool has_all_exits;
+    bool has_all_exits, has_jump_marks;
     uint64_t granularity_ns; /* timelines leave out shorter calls; totals count them */
 };
 
@@ -115,6 +115,7 @@ struct tc_log {
     struct tc_arena strings;
     struct tc_timer timer;
     bool has_all_exits;  /* unlike XRay's events, these skip no frame, so no exit is inferred */
+    bool has_jump_marks; /* it was recorded, or packed with its program */
     bool is_recording;   /* also packed: it names its own functions, and calls may have details */
     uint64_t least_step; /* of a basic log: 1 if its clock ticks between any two records, or 0 */
     bool is_no_trace;    /* other JSON, which is skipped */

@@ -93,8 +93,11 @@ static enum tc_status normalize(struct tc_profile *self, struct tc_error *err) {
 enum tc_status tc_profile_init(struct tc_profile *profile, const struct tc_trace *trace,
                                struct tc_error *err) {
     const struct tc_options *options = &profile->options;
-    profile->query = (struct tc_query){trace, options->filter.from_ns, options->filter.to_ns,
+    profile->query = (struct tc_query){trace,
+                                       options->filter.from_ns,
+                                       options->filter.to_ns,
                                        .infers = !options->no_inference,
+                                       .follows_jumps = options->tail_calls == TC_TAIL_CALLS_NESTED,
                                        .in_ticks = tc_profile_has_trait(profile, TC_WANTS_TICKS)};
     profile->functions = (struct tc_functions){
         .trace = trace,

@@ -4,6 +4,7 @@
 #include "program/elf_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -71,7 +72,9 @@ enum tc_status tc_code_file_open(int descriptor, const char *path, struct tc_cod
     enum tc_status status =
         self != NULL ? tc_map_create(path, &self->map, err) : TC_FAIL_NOMEM(err);
     if (status == TC_OK) {
+        struct stat about;
         self->map->binary.input.descriptor = descriptor;
+        self->map->binary.input.size = fstat(descriptor, &about) == 0 ? (uint64_t)about.st_size : 0;
         status = read_file(self, err);
     } else {
         close(descriptor);

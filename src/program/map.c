@@ -87,9 +87,12 @@ enum tc_status tc_map_add_sled(struct tc_map *map, uint64_t address, uint64_t fu
                        at, sled.kind);
     if (is_new)
         TC_TRY(TC_PUSH(&map->functions,
-                       ((struct tc_map_function){.address = function, .id = sled.id}), err));
+                       ((struct tc_map_function){.address = function,
+                                                 .id = sled.id,
+                                                 .first_sled = (uint32_t)map->sleds.count}),
+                       err));
     map->functions.items[sled.id - 1].sled_kinds |= (uint8_t)(1U << sled.kind);
-    return map->keeps_sleds ? TC_PUSH(&map->sleds, sled, err) : TC_OK;
+    return map->keeps_sleds || tc_sled_is_exit(sled.kind) ? TC_PUSH(&map->sleds, sled, err) : TC_OK;
 }
 
 /* An entry is four words: the sled's address, the function's, then kind, always-instrument and

@@ -20,6 +20,7 @@ struct tc_map_function {
     uint64_t address;
     const char *symbol; /* NULL if there is none */
     uint32_t id;
+    uint32_t first_sled; /* in a program, where its own start among the map's */
     uint8_t symbol_rank; /* of those at one address, the highest names the function */
     uint8_t sled_kinds;  /* a bit for each kind that the function may have */
 };
@@ -32,7 +33,7 @@ struct tc_elf_file {
 
 struct tc_map {
     const char *path;
-    bool keeps_sleds;
+    bool keeps_sleds; /* otherwise only a program's exits */
     TC_VECTOR(struct tc_sled) sleds;
     TC_VECTOR(struct tc_map_function) functions; /* in order of id */
     TC_VECTOR(struct tc_map_function *) by_address;

@@ -94,6 +94,7 @@ static enum tc_status pack_facts(struct tc_collector *self, struct tc_error *err
     const struct tc_records_header header = {.timer = tc_calibration_read(&self->calibration),
                                              .xray_version = TC_NEUTRAL_XRAY_VERSION,
                                              .has_all_exits = true,
+                                             .has_jump_marks = true,
                                              .granularity_ns = self->granularity_ns != 0
                                                                    ? self->granularity_ns
                                                                    : shared->granularity_ns};

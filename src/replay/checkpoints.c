@@ -55,11 +55,14 @@ enum tc_status tc_replay_checkpoint(struct tc_replay *self,
                                     const struct tc_cursor_position *position, uint64_t event,
                                     struct tc_error *err) {
     struct tc_history *history = &self->history;
+    const uint8_t wait =
+        self->checkpointed > 1 ? self->stack.frames.items[self->checkpointed - 1].wait : 0;
     for (; self->checkpointed < self->stack.frames.count; self->checkpointed++) {
         const struct tc_frame *frame = &self->stack.frames.items[self->checkpointed];
-        TC_TRY(TC_PUSH(&history->open_calls,
-                       ((struct tc_open_call){frame->start_ns, frame->function, frame->mark}),
-                       err));
+        TC_TRY(TC_PUSH(
+            &history->open_calls,
+            ((struct tc_open_call){frame->start_ns, frame->function, frame->mark, frame->wait}),
+            err));
     }
     const struct tc_checkpoint checkpoint = {.position = *position,
                                              .batches = self->batch_count,
@@ -71,7 +74,9 @@ enum tc_status tc_replay_checkpoint(struct tc_replay *self,
                                              .ended = self->ended,
                                              .open_call_count = history->open_calls.count,
                                              .ending_count = history->endings.count,
+                                             .older_call_count = history->older_calls.count,
                                              .stretch = self->stretch,
+                                             .wait = wait,
                                              .in_stretch = self->in_stretch,
                                              .just_entered = self->just_entered};
     self->ended = 0;
@@ -97,6 +102,7 @@ static enum tc_status reopen(struct tc_replay *self, const struct tc_open_call *
         TC_TRY(tc_replay_add_argument(self, steps, ((const uint64_t *)extras->data)[i], err));
     if (self->plan.yield == TC_YIELD_STEPS)
         complete_begin(self, steps, tc_stack_top(&self->stack), call->ending);
+    tc_stack_wait(&self->stack, call->wait);
     return TC_OK;
 }
 
@@ -110,6 +116,8 @@ static enum tc_status resume(struct tc_replay *self, const struct tc_checkpoint 
     for (const struct tc_checkpoint *each = history->checkpoints.items; each <= last; each++) {
         self->older_calls_read += each->ended - tc_min(each->ended, depth);
         depth -= tc_min(each->ended, depth);
+        if (each->wait && depth > 0)
+            open[depth - 1].wait = each->wait;
         while (next < each->open_call_count)
             open[depth++] = history->open_calls.items[next++];
     }

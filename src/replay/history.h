@@ -21,12 +21,14 @@ struct tc_ending {
     uint64_t partial : 1;
 };
 
-/* A call that began before the log, or before a gap's end, and shows only by its exit. */
+/* A call that began before the log, or before a gap's end, and shows only by its exit. A later
+ * shard also lists, with function 0, the end of any calls that wait below it. */
 struct tc_older_call {
     uint64_t end_ticks;
     uint32_t function;
     uint32_t exit_kind : 4;      /* enum tc_event_kind */
-    uint32_t stretch : 27;       /* how many gaps come before it */
+    uint32_t jump : 2;           /* enum tc_jump */
+    uint32_t stretch : 25;       /* how many gaps come before it */
     uint32_t is_first_event : 1; /* of its stretch, instants aside */
 };
 
@@ -34,6 +36,7 @@ struct tc_open_call {
     uint64_t start_ns;
     uint32_t function;
     uint32_t ending; /* an index */
+    uint8_t wait;    /* as in its frame, when it was first checkpointed */
 };
 
 /* The arguments, or else the detail, of the open call that has this ending. */
@@ -56,8 +59,9 @@ struct tc_checkpoint {
     uint64_t ticks, stretch_start_ticks;
     struct tc_set_back set_back;
     size_t ended; /* of the calls open at the checkpoint before, older ones included */
-    size_t open_call_count, ending_count; /* in the history so far */
+    size_t open_call_count, ending_count, older_call_count; /* in the history so far */
     uint32_t stretch;
+    uint8_t wait; /* with which the innermost of the others has begun to wait, or 0 */
     bool in_stretch, just_entered;
 };
 

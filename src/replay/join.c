@@ -8,29 +8,79 @@ bool tc_replay_can_join(const struct tc_replay *replay, const struct tc_replay *
         later->event_count == 0 || replay->set_back.ticks > 0 ||
         !tc_is_plain_step(&replay->plan.clock, replay->now_ticks, later->stretch_start_ticks))
         return false;
-    const struct tc_frame *top = tc_stack_top(&replay->stack);
-    /* By its node, so that a call which a detail sets apart is no match: the later shard has its
-     * callees under the bare function. */
-    for (size_t i = 0; i < tc_min(later->history.older_calls.count, replay->stack.frames.count - 1);
-         i++)
-        if ((top - i)->node->function != later->history.older_calls.items[i].function)
+    const struct tc_frame *frames = replay->stack.frames.items;
+    size_t depth = replay->stack.frames.count - 1;
+    for (size_t i = 0; i < later->history.older_calls.count; i++) {
+        const uint32_t function = later->history.older_calls.items[i].function;
+        while (frames[depth].wait)
+            depth--;
+        if (function != 0 && depth > 0 && frames[depth--].function != function)
             return false;
+    }
     return true;
 }
 
-static enum tc_status take_unmatched_exits(struct tc_replay *self, const struct tc_replay *later,
-                                           struct tc_steps *steps, struct tc_error *err) {
-    TC_TRY(tc_replay_make_room(self, steps, later->history.older_calls.count, err));
-    for (size_t i = 0; i < later->history.older_calls.count; i++) {
-        const struct tc_older_call *call = &later->history.older_calls.items[i];
-        const struct tc_event exit = {
-            .ticks = call->end_ticks, .function = call->function, .kind = call->exit_kind};
-        self->now_ticks = call->end_ticks;
-        self->just_entered &= call->is_first_event;
-        TC_TRY(tc_replay_event(self, steps, &exit, NULL, err));
+/* The node that was innermost before each of the later shard's older calls. */
+struct places {
+    TC_VECTOR(struct tc_node *) nodes;
+};
+
+static enum tc_status take_older_call(struct tc_replay *self, const struct tc_older_call *call,
+                                      struct tc_steps *steps, struct tc_error *err) {
+    self->now_ticks = call->end_ticks;
+    self->just_entered &= call->is_first_event;
+    if (call->function == 0)
+        return tc_replay_end_waiting(self, steps, call->exit_kind != TC_EVENT_EXIT, err);
+    const struct tc_event exit = {.jump = call->jump,
+                                  .kind = call->exit_kind,
+                                  .function = call->function,
+                                  .ticks = call->end_ticks};
+    return tc_replay_event(self, steps, &exit, NULL, err);
+}
+
+/* Takes the later shard's older calls until it has had `count`. `ended` gains the calls that end.
+ */
+static enum tc_status take_older_calls(struct tc_replay *self, const struct tc_replay *later,
+                                       size_t count, struct places *places, size_t *ended,
+                                       struct tc_steps *steps, struct tc_error *err) {
+    self->ended = 0;
+    for (size_t i = places->nodes.count; i < count; i++) {
+        TC_TRY(TC_PUSH(&places->nodes, tc_stack_top(&self->stack)->node, err));
+        TC_TRY(take_older_call(self, &later->history.older_calls.items[i], steps, err));
     }
+    *ended += self->ended;
+    return TC_OK;
+}
+
+/* Also tells the later shard's checkpoints what became of the calls below its stack. */
+static enum tc_status take_unmatched_exits(struct tc_replay *self, struct tc_replay *later,
+                                           struct places *places, struct tc_steps *steps,
+                                           struct tc_error *err) {
+    const struct tc_history *history = &later->history;
+    TC_TRY(tc_replay_make_room(self, steps, history->older_calls.count, err));
+    for (size_t i = 0; i < history->checkpoints.count; i++) {
+        struct tc_checkpoint *checkpoint = &history->checkpoints.items[i];
+        if (checkpoint->older_call_count == places->nodes.count)
+            continue;
+        TC_TRY(take_older_calls(self, later, checkpoint->older_call_count, places,
+                                &checkpoint->ended, steps, err));
+        checkpoint->wait = tc_stack_top(&self->stack)->wait;
+    }
+    TC_TRY(take_older_calls(self, later, history->older_calls.count, places, &later->ended, steps,
+                            err));
     self->just_entered =
         later->just_entered && (self->just_entered || later->stack.frames.count > 1);
+    return TC_OK;
+}
+
+/* The older calls come outermost first. */
+static enum tc_status place_node(void *context, struct tc_trie *into, struct tc_node *parent,
+                                 const struct tc_node *from, struct tc_node **place,
+                                 struct tc_error *err) {
+    struct places *places = context;
+    if (from->function != TC_OLDER_CALL)
+        return tc_place_alike(NULL, into, parent, from, place, err);
+    *place = places->nodes.items[--places->nodes.count];
     return TC_OK;
 }
 
@@ -81,9 +131,13 @@ static enum tc_status reopen_calls(struct tc_replay *self, const struct tc_repla
 
 enum tc_status tc_replay_join(struct tc_replay *replay, struct tc_replay *later,
                               struct tc_steps *steps, struct tc_error *err) {
-    TC_TRY(take_unmatched_exits(replay, later, steps, err));
-    TC_TRY(tc_trie_merge_placed(replay->trie, tc_stack_top(&replay->stack)->node, later->trie,
-                                tc_place_alike, NULL, err));
+    struct places places = {0};
+    enum tc_status status = take_unmatched_exits(replay, later, &places, steps, err);
+    if (status == TC_OK)
+        status = tc_trie_merge_placed(replay->trie, tc_stack_top(&replay->stack)->node, later->trie,
+                                      place_node, &places, err);
+    free(places.nodes.items);
+    TC_TRY(status);
     replay->now_ticks = later->now_ticks;
     replay->event_count += later->event_count;
     replay->batch_count += later->batch_count;

@@ -3,9 +3,11 @@
  *
  *     +main +a +b | +c -c -b -a +d
  *
- * The later shard takes b and a for calls that began before the log, so its trie has a;b;c and d,
+ * The later shard takes b and a for calls that began before the log, so its trie has ?;?;c and d,
  * but it leaves those two calls to the join. That takes their exits, which brings the stack down to
- * main; merges the trie in under main; and opens d again.
+ * main; merges the trie in, with each ? at the node that was innermost before its exit; and opens d
+ * again. Calls that wait for a tail call thus end in the join, though the later shard never saw
+ * them.
  */
 #ifndef TC_REPLAY_JOIN_H
 #define TC_REPLAY_JOIN_H

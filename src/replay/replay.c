@@ -46,6 +46,29 @@ static void find_start(struct tc_replay *self, const struct tc_batch *batch) {
         self->now_ticks = ticks;
 }
 
+/* The log's next event after this one, or NULL. */
+static const struct tc_event *next_logged(const struct tc_event *event,
+                                          const struct tc_batch *batch) {
+    do
+        event = next_timed(event, batch);
+    while (event != NULL && tc_event_is_supplied(event));
+    return event;
+}
+
+/* The rules go by an exit's mark, so it gets the one that the plan asks for. */
+static enum tc_status take_event(struct tc_replay *self, struct tc_steps *steps,
+                                 const struct tc_event *event, const struct tc_event *next,
+                                 struct tc_error *err) {
+    if (!tc_event_is_exit(event))
+        return tc_replay_event(self, steps, event, next, err);
+    struct tc_event exit = *event;
+    if (!self->plan.follows_jumps)
+        exit.jump = TC_JUMP_NONE;
+    if (self->plan.marker != NULL)
+        TC_TRY(tc_mark_jumps(self->plan.marker, &exit, 1, next_logged(event, self->batch), err));
+    return tc_replay_event(self, steps, &exit, next, err);
+}
+
 enum tc_status tc_replay_batch(struct tc_replay *self, struct tc_batch *batch,
                                struct tc_steps *steps, struct tc_error *err) {
     tc_replay_shift_batch(self, batch);
@@ -63,7 +86,7 @@ enum tc_status tc_replay_batch(struct tc_replay *self, struct tc_batch *batch,
          (event = tc_replay_fast(self, steps, event, end)) < end; event++) {
         const struct tc_event *next = next_timed(event, batch);
         TC_TRY(tc_replay_watch_clock(self, batch, event, next, steps, err));
-        TC_TRY(tc_replay_event(self, steps, event, next, err));
+        TC_TRY(take_event(self, steps, event, next, err));
     }
     return tc_replay_carry_calls(self, steps, err);
 }

@@ -62,7 +62,7 @@ static enum tc_status take_entry(struct tc_replay *self, struct tc_steps *steps,
                              : NULL;
     TC_TRY(tc_replay_begin_call(self, steps, entry->function, detail, now_ns(self), err));
     if (entry->kind != TC_EVENT_ENTER)
-        tc_stack_top(&self->stack)->entry = (uint32_t)(entry - self->batch->events) + 1;
+        tc_stack_top(&self->stack)->entry = (uint32_t)(entry - self->batch->events + 1) & 0xffffff;
     return TC_OK;
 }
 
@@ -95,11 +95,28 @@ static void end_call(struct tc_replay *self, struct tc_steps *steps, bool partia
     self->just_entered = false;
 }
 
-/* An exit with nothing open. A replay with a history began the call with the stretch. One that
- * resolves finds out only now, and puts the call above all that its trie holds; a later shard
- * leaves the call itself to the join. */
+static enum tc_status add_older_call(struct tc_replay *self, const struct tc_event *exit,
+                                     enum tc_jump jump, struct tc_error *err) {
+    const struct tc_older_call call = {self->now_ticks,
+                                       exit->function,
+                                       tc_event_is_exit(exit) ? TC_EVENT_EXIT : exit->kind & 15U,
+                                       jump & 3U,
+                                       self->stretch & 0x1ffffff,
+                                       self->just_entered};
+    TC_TRY(tc_trie_reroot(self->trie, self->plan.is_later_shard ? TC_OLDER_CALL : exit->function,
+                          err));
+    struct tc_frame *root = self->stack.frames.items;
+    root->node = self->trie->root;
+    root->hash = root->node->hash;
+    return TC_PUSH(&self->history.older_calls, call, err);
+}
+
+/* An exit with nothing open, which ends its call even if it jumps. A replay with a history began
+ * the call with the stretch. One that resolves finds out only now, and puts the call above all that
+ * its trie holds; a later shard leaves the call itself to the join. */
 static enum tc_status end_older_call(struct tc_replay *self, struct tc_steps *steps,
-                                     const struct tc_event *exit, struct tc_error *err) {
+                                     const struct tc_event *exit, enum tc_jump jump,
+                                     struct tc_error *err) {
     if (!tc_replay_resolves(self)) {
         if (self->stack.base == 1)
             return TC_FAIL_CHANGED(err);
@@ -108,37 +125,79 @@ static enum tc_status end_older_call(struct tc_replay *self, struct tc_steps *st
     }
     const size_t earlier = self->history.older_calls.count;
     if (earlier >= TC_MAX_DEPTH &&
-        self->history.older_calls.items[earlier - TC_MAX_DEPTH].stretch == self->stretch)
-        return fail_as_too_deep(err);
-    const struct tc_older_call call = {self->now_ticks, exit->function,
-                                       tc_event_is_exit(exit) ? TC_EVENT_EXIT : exit->kind & 15U,
-                                       self->stretch & 0x7ffffff, self->just_entered};
+        self->history.older_calls.items[earlier - TC_MAX_DEPTH].stretch == self->stretch) {
+        self->needs_context = self->plan.is_later_shard;
+        return self->needs_context ? TC_OK : fail_as_too_deep(err);
+    }
     struct tc_frame *root = tc_stack_top(&self->stack);
-    TC_TRY(tc_trie_reroot(self->trie, exit->function, err));
-    if (!self->plan.is_later_shard) {
+    if (self->plan.is_later_shard) {
+        tc_stack_wait(&self->stack, jump != TC_JUMP_NONE ? TC_JUMP_NESTS : TC_JUMP_NONE);
+    } else {
         self->repairs.counts[TC_REPAIR_MISSING_ENTRY]++;
         root->start_ns = tc_clock_ns(&self->plan.clock, self->stretch_start_ticks);
         tc_put_end(&steps->list.items[steps->list.count++], root, now_ns(self), true,
                    self->just_entered);
+        self->ended++;
     }
-    root->node = self->trie->root;
-    root->hash = root->node->hash;
+    TC_TRY(add_older_call(self, exit, jump, err));
     self->just_entered = false;
-    self->ended++;
-    return TC_PUSH(&self->history.older_calls, call, err);
+    return TC_OK;
+}
+
+enum tc_status tc_replay_end_waiting(struct tc_replay *self, struct tc_steps *steps, bool partial,
+                                     struct tc_error *err) {
+    while (self->stack.frames.count > 1 && tc_stack_top(&self->stack)->wait)
+        end_call(self, steps, partial);
+    if (!tc_stack_top(&self->stack)->wait)
+        return TC_OK;
+    tc_stack_wait(&self->stack, TC_JUMP_NONE);
+    const struct tc_event end = {.kind = partial ? TC_EVENT_INFERRED_EXIT : TC_EVENT_EXIT};
+    return add_older_call(self, &end, TC_JUMP_NONE, err);
+}
+
+/* The frame that waits for the innermost after a TC_JUMP_DISPATCHES, or NULL. */
+static const struct tc_frame *find_dispatcher(struct tc_replay *self) {
+    for (const struct tc_frame *frame = tc_stack_top(&self->stack) - 1; frame->wait; frame--) {
+        if (frame->wait == TC_JUMP_DISPATCHES)
+            return frame;
+        if (frame == self->stack.frames.items) {
+            self->needs_context = true;
+            break;
+        }
+    }
+    return NULL;
+}
+
+/* The innermost call's own exit. */
+static enum tc_status leave_call(struct tc_replay *self, struct tc_steps *steps, enum tc_jump jump,
+                                 struct tc_error *err) {
+    const struct tc_frame *dispatcher = jump == TC_JUMP_DISPATCHES ? find_dispatcher(self) : NULL;
+    if (dispatcher != NULL) {
+        while (tc_stack_top(&self->stack) > dispatcher)
+            end_call(self, steps, false);
+    } else if (jump == TC_JUMP_NESTS || jump == TC_JUMP_DISPATCHES) {
+        tc_stack_wait(&self->stack, jump);
+        self->just_entered = false;
+    } else {
+        end_call(self, steps, false);
+    }
+    return jump == TC_JUMP_NONE ? tc_replay_end_waiting(self, steps, false, err) : TC_OK;
 }
 
 static enum tc_status take_exit(struct tc_replay *self, struct tc_steps *steps,
                                 const struct tc_event *exit, struct tc_error *err) {
     uint64_t *repairs = self->repairs.counts;
+    const enum tc_jump jump = tc_event_jump(exit);
     repairs[TC_REPAIR_TAIL_EXIT] += exit->kind == TC_EVENT_TAIL_EXIT;
+    /* Calls still wait here only if this exit comes in place of their callee. */
+    TC_TRY(tc_replay_end_waiting(self, steps, false, err));
     if (self->stack.frames.count == self->stack.base)
-        return end_older_call(self, steps, exit, err);
+        return end_older_call(self, steps, exit, jump, err);
     if (!tc_event_is_exit(exit)) { /* a guess, which is always of the innermost call */
         repairs[exit->kind == TC_EVENT_SKIPPED_EXIT ? TC_REPAIR_SKIPPED_FRAME
                                                     : TC_REPAIR_INFERRED_END]++;
         end_call(self, steps, true);
-        return TC_OK;
+        return tc_replay_end_waiting(self, steps, true, err);
     }
     bool is_open;
     TC_TRY(tc_stack_holds(&self->stack, exit->function, &is_open, err));
@@ -148,12 +207,11 @@ static enum tc_status take_exit(struct tc_replay *self, struct tc_steps *steps,
         return TC_OK;
     }
     self->has_doubt |= tc_stack_skips_in_doubt(&self->stack, exit->function, self->just_entered);
-    while (tc_stack_top(&self->stack)->function != exit->function) {
-        repairs[TC_REPAIR_SKIPPED_FRAME]++;
+    while (!tc_frame_matches(tc_stack_top(&self->stack), exit->function)) {
+        repairs[TC_REPAIR_SKIPPED_FRAME] += !tc_stack_top(&self->stack)->wait;
         end_call(self, steps, true);
     }
-    end_call(self, steps, false);
-    return TC_OK;
+    return leave_call(self, steps, jump, err);
 }
 
 static void advance_time(struct tc_replay *self, const struct tc_event *event,
@@ -220,6 +278,8 @@ enum tc_status tc_replay_begin_stretch(struct tc_replay *self, struct tc_steps *
     self->trie = NULL;
     TC_TRY(tc_trie_create(self->plan.payload, &self->trie, err));
     TC_TRY(tc_stack_reset(&self->stack, self->trie->root, err));
+    if (self->plan.is_later_shard && self->plan.follows_jumps)
+        tc_stack_wait(&self->stack, TC_JUMP_NESTS);
     self->stretch_start_ticks = self->now_ticks;
     self->in_stretch = self->just_entered = true;
     self->carried = self->checkpointed = 1;

@@ -16,7 +16,7 @@ enum tc_status tc_stack_holds(struct tc_stack *stack, uint32_t function, bool *h
                               struct tc_error *err) {
     *holds = true;
     for (size_t i = stack->frames.count; i-- > stack->counted;)
-        if (stack->frames.items[i].function == function)
+        if (tc_frame_matches(&stack->frames.items[i], function))
             return TC_OK;
     const struct tc_entry *count = tc_table_find(&stack->open_counts, &function, sizeof function);
     *holds = count != NULL && count->value > 0;
@@ -28,16 +28,16 @@ enum tc_status tc_stack_count_all(struct tc_stack *stack, struct tc_error *err) 
         struct tc_entry *count;
         const uint32_t open = stack->frames.items[stack->counted].function;
         TC_TRY(tc_table_intern(&stack->open_counts, &open, sizeof open, 0, &count, err));
-        count->value++;
+        count->value += !stack->frames.items[stack->counted].wait;
     }
     return TC_OK;
 }
 
 bool tc_stack_skips_in_doubt(const struct tc_stack *stack, uint32_t function, bool just_entered) {
     const struct tc_frame *top = tc_stack_top(stack);
-    for (const struct tc_frame *frame = top; frame->function != function; frame--)
+    for (const struct tc_frame *frame = top; !tc_frame_matches(frame, function); frame--)
         if (!just_entered || frame == stack->frames.items ||
-            (frame < top && frame->function == top->function))
+            (frame < top && tc_frame_matches(frame, top->function)))
             return true;
     return false;
 }
@@ -48,6 +48,8 @@ enum tc_status tc_stack_has_repeat(const struct tc_stack *stack, bool *has_repea
     enum tc_status status = TC_OK;
     *has_repeat = false;
     for (size_t i = 1; i < stack->frames.count && !*has_repeat && status == TC_OK; i++) {
+        if (stack->frames.items[i].wait)
+            continue;
         struct tc_entry *first;
         status = tc_table_intern(&open, &stack->frames.items[i].function, sizeof(uint32_t), i,
                                  &first, err);
@@ -57,11 +59,20 @@ enum tc_status tc_stack_has_repeat(const struct tc_stack *stack, bool *has_repea
     return status;
 }
 
+static void uncount_top(struct tc_stack *stack) {
+    const struct tc_frame *top = tc_stack_top(stack);
+    if (stack->frames.count <= stack->counted && stack->frames.count > stack->base && !top->wait)
+        tc_table_find(&stack->open_counts, &top->function, sizeof top->function)->value--;
+}
+
+void tc_stack_wait(struct tc_stack *stack, enum tc_jump jump) {
+    uncount_top(stack);
+    tc_stack_top(stack)->wait = (uint8_t)jump;
+}
+
 void tc_stack_pop(struct tc_stack *stack) {
-    const uint32_t function = tc_stack_top(stack)->function;
+    uncount_top(stack);
     const size_t count = --stack->frames.count;
-    if (count < stack->counted && count >= stack->base)
-        tc_table_find(&stack->open_counts, &function, sizeof function)->value--;
     stack->counted = tc_min(stack->counted, count);
     stack->base = tc_min(stack->base, count);
 }

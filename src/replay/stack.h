@@ -3,12 +3,15 @@
  * Pushing and popping are a pointer's move. The question "is this function open at all?" must not
  * cost a search either, or a deep stack and many stray exits take quadratic time; so frames are
  * counted by function, but only once that question has had to look past them.
+ *
+ * A frame that waits has had its exit, so none of these questions sees it.
  */
 #ifndef TC_REPLAY_STACK_H
 #define TC_REPLAY_STACK_H
 
 #include "base/table.h"
 #include "base/vector.h"
+#include "program/jump_kind.h"
 
 #include <trieconv/trie.h>
 
@@ -20,8 +23,9 @@ struct tc_frame {
         uint64_t start_ns;
         uint64_t item; /* in an unwinder's skeleton, its entry's number */
     };
-    uint32_t hash;  /* the node's, at hand without a wait for the node */
-    uint32_t entry; /* 1 + its index in the batch, if that has arguments or a detail; or 0 */
+    uint32_t hash;       /* the node's, at hand without a wait for the node */
+    uint32_t entry : 24; /* 1 + its index in the batch, if that has arguments or a detail; or 0 */
+    uint32_t wait : 8;   /* the enum tc_jump with which it began to wait for its callee, or 0 */
 };
 
 /* All zero is ready for tc_stack_reset. */
@@ -52,6 +56,13 @@ bool tc_stack_skips_in_doubt(const struct tc_stack *stack, uint32_t function, bo
 enum tc_status tc_stack_has_repeat(const struct tc_stack *stack, bool *has_repeat,
                                    struct tc_error *err);
 
+/* Whether an exit of `function` can end the frame. */
+static inline bool tc_frame_matches(const struct tc_frame *frame, uint32_t function) {
+    return frame->function == function && !frame->wait;
+}
+
+/* Makes the innermost frame wait. From `counted` up, setting its field will do. */
+void tc_stack_wait(struct tc_stack *stack, enum tc_jump jump);
 /* Frames from `counted` up may be popped by lowering the count instead. */
 void tc_stack_pop(struct tc_stack *stack);
 

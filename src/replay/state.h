@@ -2,6 +2,7 @@
 #ifndef TC_REPLAY_STATE_H
 #define TC_REPLAY_STATE_H
 
+#include "event/jump_marks.h"
 #include "event/repairs.h"
 #include "event/time_order.h"
 #include "replay/details.h"
@@ -39,6 +40,8 @@ struct tc_replay_plan {
     const struct tc_payload_ops *payload;
     struct tc_details *details; /* NULL unless calls with different details get different nodes */
     const struct tc_history *history; /* to follow; NULL to resolve the events, and so write one */
+    bool follows_jumps;               /* otherwise every exit ends its call */
+    struct tc_jump_marker *marker;    /* for those jumps; NULL to go by the marks that exits have */
     bool is_later_shard; /* resolves from mid-thread, to be joined to what came before */
 };
 
@@ -81,7 +84,7 @@ TC_INLINE struct tc_step *tc_put_begin(struct tc_step *steps, struct tc_step *ne
                                        uint64_t ns) {
     frame->node = node;
     frame->hash = hash;
-    frame->entry = 0;
+    frame->entry = frame->wait = 0;
     frame->start_ns = ns;
     frame->function = function;
     if (yield != TC_YIELD_STEPS)

@@ -1,6 +1,7 @@
 #include "trace/query.h"
 
 #include "event/reader.h"
+#include "trace/jumps.h"
 
 void tc_query_deinit(struct tc_query *query) {
     for (size_t i = 0; i < query->tracks.count; i++)
@@ -39,17 +40,28 @@ static struct tc_time_window wanted_ticks(const struct tc_query *query,
 enum tc_status tc_query_add_track(struct tc_query *query, const struct tc_track *track,
                                   struct tc_error *err) {
     const struct tc_time_window wanted = wanted_ticks(query, &track->log->clock);
+    const bool follows_jumps =
+        query->follows_jumps && tc_trace_knows_jumps(query->trace, track->log);
     for (struct tc_resolved_track *known = track->resolved; known != NULL; known = known->next)
-        if (known->infers == query->infers && known->in_ticks == query->in_ticks &&
-            known->wanted.from <= wanted.from && known->wanted.to >= wanted.to)
+        if (known->infers == query->infers && known->follows_jumps == follows_jumps &&
+            known->in_ticks == query->in_ticks && known->wanted.from <= wanted.from &&
+            known->wanted.to >= wanted.to)
             return TC_PUSH(&query->tracks, known, err);
     TC_TRY(TC_RESERVE(&query->tracks, 1, err));
     struct tc_resolved_track *fresh = malloc(sizeof *fresh);
     if (fresh == NULL)
         return TC_FAIL_NOMEM(err);
-    const bool passes_over = track->log->reader->has_blocks && track->resolved == NULL;
-    *fresh = (struct tc_resolved_track){track, .infers = query->infers, .in_ticks = query->in_ticks,
-                                        .wanted = passes_over ? wanted : TC_ALL_TIME};
+    struct tc_jump_marker *marker =
+        follows_jumps ? tc_trace_marker(query->trace, track->log) : NULL;
+    /* A marker goes by the next event, which may be among those passed over. */
+    const bool passes_over =
+        track->log->reader->has_blocks && track->resolved == NULL && marker == NULL;
+    *fresh = (struct tc_resolved_track){track,
+                                        .infers = query->infers,
+                                        .follows_jumps = follows_jumps,
+                                        .in_ticks = query->in_ticks,
+                                        .wanted = passes_over ? wanted : TC_ALL_TIME,
+                                        .marker = marker};
     query->tracks.items[query->tracks.count++] = fresh;
     return TC_OK;
 }

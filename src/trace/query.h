@@ -6,11 +6,12 @@
 
 #include "trace/trace.h"
 
-/* Set the first five fields, and then add tracks. */
+/* Set the first six fields, and then add tracks. */
 struct tc_query {
     const struct tc_trace *trace;
     uint64_t from_ns, to_ns; /* 0 for no bound */
     bool infers;             /* where skipped frames ended */
+    bool follows_jumps;      /* a tail call nests in its caller */
     bool in_ticks;           /* yields each log's ticks, as if they were nanoseconds */
     TC_VECTOR(struct tc_resolved_track *) tracks;
 };

@@ -1,6 +1,7 @@
 #include "trace/records.h"
 
 #include "event/cursor.h"
+#include "trace/jumps.h"
 
 enum {
     RECORDS_AT_ONCE = 1024,
@@ -190,6 +191,7 @@ enum tc_status tc_trace_records_header(const struct tc_trace *trace,
     const struct tc_log *first =
         trace->tracks.count > 0 ? trace->tracks.items[0].log : trace->logs.items;
     bool has_all_exits = first->has_all_exits;
+    bool has_jump_marks = true;
     for (size_t i = 0; i < trace->tracks.count; i++) {
         const struct tc_log *log = trace->tracks.items[i].log;
         if (hz_in_force(log) != hz_in_force(first))
@@ -198,6 +200,7 @@ enum tc_status tc_trace_records_header(const struct tc_trace *trace,
                 "%s and %s differ in frequency, and this format has only one; convert each alone",
                 first->name, log->name);
         has_all_exits &= log->has_all_exits;
+        has_jump_marks &= tc_trace_knows_jumps(trace, log);
     }
     const bool has_real_time = trace->origin_unix_ns != 0;
     *header = (struct tc_records_header){
@@ -210,6 +213,7 @@ enum tc_status tc_trace_records_header(const struct tc_trace *trace,
                                                                     : TC_NEUTRAL_XRAY_VERSION,
         .xray_mode = first->header.mode,
         .has_all_exits = has_all_exits,
+        .has_jump_marks = has_jump_marks,
         .granularity_ns = trace->granularity_ns};
     return TC_OK;
 }

@@ -9,6 +9,8 @@ enum tc_status tc_shard_create_replay(const struct tc_shard *shard, struct tc_re
     plan.has_steady_clock = resolved->track->log->is_recording;
     plan.details = resolved->track->log->is_recording ? plan.details : NULL;
     plan.history = resolved->is_kept ? &resolved->history : NULL;
+    plan.follows_jumps = resolved->follows_jumps;
+    plan.marker = resolved->marker;
     plan.is_later_shard = !resolved->is_kept && !shard->is_first;
     TC_TRY(tc_replay_create(&plan, replay, err));
     return resolved->is_kept ? tc_replay_resume(*replay, shard->checkpoints, steps, err) : TC_OK;
@@ -58,11 +60,17 @@ static bool ends_in_doubt(const struct tc_replay *replay, const struct tc_batch 
            (before.count > 0 && last->ticks < tc_batch_last_timed(&before)->ticks);
 }
 
+static bool ends_in_jump(const struct tc_replay *replay, const struct tc_batch *batch) {
+    return replay->plan.marker != NULL &&
+           tc_may_jump(replay->plan.marker, tc_batch_last_timed(batch));
+}
+
 enum tc_status tc_shard_replay_batch(const struct tc_shard *shard, struct tc_replay *replay,
                                      struct tc_batch *batch, struct tc_steps *steps,
                                      struct tc_error *err) {
     const struct tc_track *track = shard->resolved->track;
-    if (batch->last && batch->count > 0 && ends_in_doubt(replay, batch))
+    if (batch->last && batch->count > 0 &&
+        (ends_in_doubt(replay, batch) || ends_in_jump(replay, batch)))
         TC_TRY(tc_batch_find_sequel(batch, track->log, track->events, err));
     return tc_replay_batch(replay, batch, steps, err);
 }

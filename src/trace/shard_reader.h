@@ -28,7 +28,8 @@ enum tc_status tc_shard_reader_start(struct tc_shard_reader *reader, const struc
 enum tc_status tc_shard_reader_next(struct tc_shard_reader *reader, struct tc_batch *batch,
                                     struct tc_error *err);
 
-/* tc_replay_batch, with a look into the next interval if the batch's last time is in doubt. */
+/* tc_replay_batch, with a look into the next interval if the batch's last time is in doubt, or
+ * its last event may be a tail call. */
 enum tc_status tc_shard_replay_batch(const struct tc_shard *shard, struct tc_replay *replay,
                                      struct tc_batch *batch, struct tc_steps *steps,
                                      struct tc_error *err);

@@ -1,9 +1,11 @@
 #include "trace/trace.h"
 
+#include "trace/jumps.h"
 #include "trace/names.h"
 
 #include "base/pool.h"
 #include "event/reader.h"
+#include "program/code/tail_calls.h"
 
 static void take_stock(struct tc_trace *trace) {
     for (size_t i = 0; i < trace->logs.count; i++) {
@@ -99,7 +101,7 @@ static enum tc_status load(struct tc_trace *trace, const struct tc_trace_options
          file++)
         TC_TRY(tc_trace_name_stripped(
             trace, file->debug_path != NULL ? file->debug_path : file->path, err));
-    return TC_OK;
+    return tc_trace_open_tail_calls(trace, err);
 }
 
 static enum tc_status list_tracks(struct tc_trace *trace, struct tc_error *err) {
@@ -169,6 +171,8 @@ void tc_trace_close(struct tc_trace *trace) {
     free(trace->logs.items);
     free(trace->tracks.items);
     tc_store_deinit(&trace->store);
+    free(trace->marker);
+    tc_tail_calls_destroy(trace->tail_calls);
     tc_symbols_deinit(&trace->symbols);
     tc_arena_deinit(&trace->strings);
     free(trace);

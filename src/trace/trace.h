@@ -11,6 +11,8 @@ struct tc_trace {
     struct tc_work work;
     uint64_t given_hz;
     struct tc_symbols symbols;
+    struct tc_tail_calls *tail_calls;
+    struct tc_jump_marker *marker; /* NULL if there is no code to read */
     struct tc_store store;
     TC_VECTOR(struct tc_log) logs;
     TC_VECTOR(struct tc_track) tracks;

@@ -30,8 +30,9 @@ struct tc_resolved_track {
 
     /* What it holds for. Outside `wanted`, which is in ticks, whole calls may have been passed
      * over. */
-    bool infers, in_ticks;
+    bool infers, follows_jumps, in_ticks;
     struct tc_time_window wanted;
+    struct tc_jump_marker *marker; /* as in its replays' plans */
 
     struct tc_spill missing_exits;
     struct tc_inference inference;

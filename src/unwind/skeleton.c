@@ -58,6 +58,7 @@ take_fast(struct drawing *self, const struct tc_event *event, const struct tc_ev
         if (event->kind == TC_EVENT_ENTER || event->kind == TC_EVENT_ENTER_WITH_ARGUMENTS) {
             top++;
             top->function = event->function;
+            top->entry = top->wait = 0;
             top->item = shed + (uint64_t)(next - held);
             top->mark = self->open_counts[event->function % OPEN_COUNTS]++ & self->doubts_recursion;
             *next++ = make_item(event, number, now, TC_ITEM_ENTERS);

@@ -38,6 +38,8 @@ const struct option_spec log_options[] = {
      "the clock's frequency, where the log's is wrong"},
     {"no-inference", NULL, parse_switch, FIELD(options.no_inference),
      "do not work out where exceptions were caught"},
+    {"tail-calls", "nested|flat", parse_choice, FIELD(options.tail_calls),
+     "put a tail call inside its caller, or after it"},
     {"strict", NULL, parse_switch, FIELD(options.strict), "fail rather than repair a log"},
     {"j|jobs", "N", parse_positive, FIELD(jobs), "threads to work with (default: one per core)"},
     {"k|keep-going|d|deduce-sibling-calls", NULL, parse_switch, FIELD(llvm.ignored), NULL},

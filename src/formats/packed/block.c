@@ -22,6 +22,8 @@ enum {
 struct kept_event {
     uint32_t function; /* of an entry that its exit would cancel; otherwise 0 */
     uint32_t index;
+    uint8_t jump;   /* of an exit */
+    bool is_paired; /* it jumps, and its entry is kept just before it */
 };
 
 struct tc_block_encoder {
@@ -113,7 +115,7 @@ static void add_symbol(struct tc_block_encoder *self, size_t slot, uint64_t symb
     self->codes[slot] = htole16((uint16_t)self->symbol_count);
     self->slots_by_code[self->symbol_count++] = (uint32_t)slot;
     tc_output_varint(symbols, bare->kind);
-    tc_output_varint(symbols, tc_event_cpu(bare));
+    tc_output_varint(symbols, tc_event_cpu(bare) | (uint32_t)tc_event_jump(bare) << TC_JUMP_SHIFT);
     tc_output_varint(symbols, bare->function);
 }
 
@@ -177,6 +179,22 @@ TC_INLINE void put_event(const struct filling *at, size_t index, uint16_t code, 
     at->steps[index] = (uint16_t)step;
 }
 
+/* Takes an exit of the entry at `top`, and returns the new top. A call that waits is kept, as its
+ * entry and its jump, and is cancelled with its callee. If its entry is not at hand, the callee is
+ * kept instead, to end it. */
+TC_INLINE struct kept_event *cancel(struct kept_event *top, uint8_t jump, uint32_t index) {
+    struct kept_event *below = top - 1;
+    if (TC_LIKELY((jump | below->jump) == TC_JUMP_NONE) || jump == TC_JUMP_REPLACES)
+        return below;
+    for (; jump != TC_JUMP_NESTS && below->is_paired; below -= 2)
+        if (jump == TC_JUMP_DISPATCHES && below->jump == jump)
+            return below;
+    if (jump == TC_JUMP_NONE && below->jump == TC_JUMP_NONE)
+        return below;
+    top[1] = (struct kept_event){0, index, jump, jump != TC_JUMP_NONE};
+    return top + 1;
+}
+
 /* Goes on while events are plain entries and the exits that cancel them, with known symbols and
  * short steps. */
 __attribute__((noinline)) static void fill_fast(const struct tc_block_encoder *self,
@@ -189,9 +207,9 @@ __attribute__((noinline)) static void fill_fast(const struct tc_block_encoder *s
         if (TC_UNLIKELY(step >= TC_LONG_STEP || self->symbols[slot] != plain_symbol(event)))
             break;
         if (event->kind == TC_EVENT_ENTER)
-            *++at.top = (struct kept_event){function, (uint32_t)at.next};
+            *++at.top = (struct kept_event){function, (uint32_t)at.next, 0, false};
         else if (TC_LIKELY(tc_event_is_exit(event) && at.top->function == function))
-            at.top--;
+            at.top = cancel(at.top, event->jump, (uint32_t)at.next);
         else
             break;
         at.ticks += step;
@@ -218,10 +236,10 @@ static void fill_any(struct tc_block_encoder *self, struct filling *at,
     const bool is_entry =
         tc_event_xray_kind(event) == TC_EVENT_ENTER || event->kind == TC_EVENT_ENTER_WITH_ARGUMENTS;
     if (!stays && tc_event_is_exit(event) && at->top->function == event->function)
-        at->top--;
+        at->top = cancel(at->top, event->jump, (uint32_t)at->next);
     else if (event->kind != TC_EVENT_ARGUMENT && (stays || event->kind != TC_EVENT_INSTANT))
-        *++at->top =
-            (struct kept_event){is_entry && !stays ? event->function : 0, (uint32_t)at->next};
+        *++at->top = (struct kept_event){is_entry && !stays ? event->function : 0,
+                                         (uint32_t)at->next, (uint8_t)tc_event_jump(event), false};
     at->next++;
 }
 

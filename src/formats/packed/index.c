@@ -51,6 +51,7 @@ static void take_clock(struct tc_log *log, struct tc_span *span) {
     log->timer.is_nonstop = (flags & 2) != 0;
     log->header.presence = TC_QUOTED_XRAY_HEADER;
     log->is_recording = log->has_all_exits = (flags & 4) != 0;
+    log->has_jump_marks = (flags & 8) != 0;
 }
 
 static enum tc_status take_thread(struct reading *self, struct tc_span *span,

@@ -18,7 +18,8 @@ enum {
     TC_INDEX_ENTRY_BYTES = 8 + TC_PACKET_HEADER_BYTES,
 
     TC_MAX_SECTION_BYTES = 64 << 20, /* decompressed */
-    TC_LONG_STEP = 0xffff,           /* the time is among the extras */
+    TC_JUMP_SHIFT = 16, /* a symbol has an exit's jump above its cpu, which older readers ignore */
+    TC_LONG_STEP = 0xffff, /* the time is among the extras */
 };
 
 enum tc_packet_type {

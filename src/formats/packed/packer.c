@@ -130,7 +130,7 @@ enum tc_status tc_packer_clock(struct tc_packer *packer, const struct tc_records
                                header->xray_version,
                                header->xray_mode,
                                timer->is_constant + 2U * timer->is_nonstop +
-                                   4U * header->has_all_exits};
+                                   4U * header->has_all_exits + 8U * header->has_jump_marks};
     struct tc_output *entries = begin_entries(packer, TC_PACKET_CLOCK);
     for (size_t i = 0; i < TC_COUNT(fields); i++)
         tc_output_varint(entries, fields[i]);

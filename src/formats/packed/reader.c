@@ -52,8 +52,10 @@ static enum tc_status load_symbols(const struct tc_log *log, struct block *block
         *sound = !span.failed && is_sound_symbol(log, kind, function) &&
                  block->symbols.count <= UINT16_MAX;
         TC_TRY(TC_RESERVE(&block->symbols, 1, err));
-        tc_event_store(&block->symbols.items[block->symbols.count++], 0, (uint32_t)function,
-                       (uint16_t)cpu, (uint8_t)kind);
+        struct tc_event *symbol = &block->symbols.items[block->symbols.count++];
+        tc_event_store(symbol, 0, (uint32_t)function, (uint16_t)cpu, (uint8_t)kind);
+        if (tc_event_is_exit(symbol))
+            symbol->jump = (cpu >> TC_JUMP_SHIFT) % TC_JUMP_KINDS;
     }
     return TC_OK;
 }

@@ -1,6 +1,7 @@
 /* A trace as a packed log, from which every output is the same as from the trace. */
 #include "backend/writing.h"
 #include "formats/packed/exits.h"
+#include "trace/jumps.h"
 #include "trace/records.h"
 
 static enum tc_status add_functions(struct tc_packer *packer, const struct tc_profile *profile,
@@ -26,6 +27,8 @@ static enum tc_status add_recorders_facts(struct tc_packer *packer, const struct
 }
 
 struct packing {
+    const struct tc_trace *trace;
+    bool marks_jumps;
     struct tc_packer *packer;
     struct tc_block_encoder *encoder;
     struct tc_cursor cursor;
@@ -50,12 +53,17 @@ static enum tc_status add_batch(struct tc_lane *lane, const struct tc_batch *bat
 static enum tc_status add_events(struct packing *self, const struct tc_track *thread,
                                  struct tc_error *err) {
     struct tc_batch *batch = &self->batch;
+    struct tc_jump_marker *marker =
+        self->marks_jumps ? tc_trace_marker(self->trace, thread->log) : NULL;
     self->lane.thread = tc_record_thread_id(&thread->about);
     self->lane.blocks_written = self->lane.flags = 0;
     tc_cursor_start(&self->cursor, thread->log, thread->events, 0, thread->events->segments.count);
     do {
         if (tc_cursor_next(&self->cursor, batch, TC_BATCH_EVENTS, err) != TC_OK)
             return tc_error_prefix(err, "%s", thread->log->name);
+        if (marker != NULL)
+            TC_TRY(tc_mark_jumps(marker, batch->events, batch->count,
+                                 batch->has_sequel ? &batch->sequel : NULL, err));
         tc_progress_advance(&self->progress, batch->bytes);
         TC_TRY(add_batch(&self->lane, batch, err));
         if (batch->gap || batch->last || tc_lane_is_full(&self->lane))
@@ -87,6 +95,8 @@ static enum tc_status pack(struct packing *self, const struct tc_profile *profil
     TC_TRY(tc_block_encoder_create(false, &self->encoder, err));
     struct tc_records_header header;
     TC_TRY(tc_trace_records_header(trace, &header, err));
+    header.has_jump_marks &= tc_profile_options(profile)->tail_calls == TC_TAIL_CALLS_NESTED;
+    self->marks_jumps = header.has_jump_marks;
     TC_TRY(tc_packer_clock(self->packer, &header, err));
     TC_TRY(add_functions(self->packer, profile, err));
     TC_TRY(add_recorders_facts(self->packer, &trace->logs.items[0], err));
@@ -106,7 +116,7 @@ static enum tc_status write_packed(const struct tc_profile *profile, struct tc_o
                                    struct tc_error *err) {
     const struct tc_trace *trace = tc_profile_trace(profile);
     struct packing packing = {
-        .progress = {.work = &trace->work, .stage = "packing", .total = trace->bytes}};
+        trace, .progress = {.work = &trace->work, .stage = "packing", .total = trace->bytes}};
     const enum tc_status status = pack(&packing, profile, out, err);
     tc_progress_end(&packing.progress);
     tc_lane_release(&packing.lane);

@@ -29,16 +29,23 @@ static bool lies_in(const struct tc_image *image, uint64_t address, const char *
 #define LOAD_FIELD(image, at, type, field)                                                         \
     tc_image_load(image, (at) + offsetof(type, field), sizeof((type *)NULL)->field)
 
-static struct tc_destination read_relocation(struct tc_image *image, uint64_t at) {
+struct tc_destination tc_code_symbol(struct tc_code *code, uint64_t number) {
+    struct tc_image *image = &code->image;
     const struct tc_image_section *symbols = tc_image_section_named(image, ".dynsym");
     const struct tc_image_section *names = tc_image_section_named(image, ".dynstr");
-    const uint64_t number = ELF64_R_SYM(LOAD_FIELD(image, at, Elf64_Rela, r_info));
-    if (number == 0 || symbols == NULL || names == NULL)
-        return (struct tc_destination){LOAD_FIELD(image, at, Elf64_Rela, r_addend), 0};
+    if (symbols == NULL || names == NULL)
+        return (struct tc_destination){0};
     const uint64_t symbol = symbols->address + number * sizeof(Elf64_Sym);
     const bool is_defined = LOAD_FIELD(image, symbol, Elf64_Sym, st_shndx) != SHN_UNDEF;
     return (struct tc_destination){is_defined ? LOAD_FIELD(image, symbol, Elf64_Sym, st_value) : 0,
                                    names->address + LOAD_FIELD(image, symbol, Elf64_Sym, st_name)};
+}
+
+static struct tc_destination read_relocation(struct tc_code *code, uint64_t at) {
+    const uint64_t number = ELF64_R_SYM(LOAD_FIELD(&code->image, at, Elf64_Rela, r_info));
+    return number != 0
+               ? tc_code_symbol(code, number)
+               : (struct tc_destination){LOAD_FIELD(&code->image, at, Elf64_Rela, r_addend), 0};
 }
 
 static int compare_slots(const void *a, const void *b) {
@@ -55,7 +62,7 @@ static void read_slots(struct tc_code *code) {
             const uint64_t address = LOAD_FIELD(image, at, Elf64_Rela, r_offset);
             if (!lies_in(image, address, ".got"))
                 continue;
-            const struct tc_slot slot = {address, read_relocation(image, at)};
+            const struct tc_slot slot = {address, read_relocation(code, at)};
             if (TC_PUSH(&code->slots, slot, &image->error) != TC_OK)
                 image->status = TC_NOMEM;
         }

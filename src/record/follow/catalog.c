@@ -1,5 +1,6 @@
 #include "record/follow/catalog.h"
 
+#include "program/code/tail_calls.h"
 #include "program/code_file.h"
 #include "program/elf_file.h"
 #include "record/follow/file_facts.h"
@@ -25,6 +26,9 @@ struct tc_catalog {
     struct tc_packer *packer;
     TC_VECTOR(struct file) files;
     TC_VECTOR(struct function) unlocated;
+    TC_VECTOR(struct tc_mapped_address) sled_functions; /* by id; zero for the others */
+    struct tc_tail_calls *tail_calls;
+    struct tc_jump_marker *marker;
     struct tc_table function_ids, scope_ids, inlinings;
     struct tc_arena strings;
     uint32_t last_id;
@@ -35,14 +39,34 @@ static enum tc_status unlock(struct tc_catalog *self, enum tc_status status) {
     return status;
 }
 
+static struct tc_mapped_address sled_function(const struct tc_catalog *self, uint32_t id) {
+    return id < self->sled_functions.count ? self->sled_functions.items[id]
+                                           : (struct tc_mapped_address){0};
+}
+
+/* A file that has been cut since it was loaded costs only its tail calls. */
+static enum tc_status judge_jump(void *context, const struct tc_event *exit, uint32_t callee,
+                                 enum tc_jump *jump, struct tc_error *err) {
+    struct tc_catalog *self = context;
+    pthread_mutex_lock(&self->mutex);
+    const struct tc_mapped_address from = sled_function(self, exit->function);
+    const struct tc_mapped_address to = sled_function(self, callee);
+    pthread_mutex_unlock(&self->mutex);
+    return tc_tail_calls_judge(self->tail_calls, from, true, to, jump, err) == TC_NOMEM ? TC_NOMEM
+                                                                                        : TC_OK;
+}
+
 enum tc_status tc_catalog_create(struct tc_packer *packer, struct tc_catalog **catalog,
                                  struct tc_error *err) {
     struct tc_catalog *self = malloc(sizeof *self);
     if (self == NULL)
         return TC_FAIL_NOMEM(err);
     *self = (struct tc_catalog){PTHREAD_MUTEX_INITIALIZER, .packer = packer};
-    const enum tc_status status =
-        TC_PUSH(&self->files, ((struct file){.path = "unknown", .descriptor = -1}), err);
+    enum tc_status status = tc_tail_calls_create(&self->tail_calls, err);
+    if (status == TC_OK)
+        status = tc_jump_marker_create(judge_jump, self, false, &self->marker, err);
+    if (status == TC_OK)
+        status = TC_PUSH(&self->files, ((struct file){.path = "unknown", .descriptor = -1}), err);
     if (status == TC_OK)
         *catalog = self;
     else
@@ -53,6 +77,8 @@ enum tc_status tc_catalog_create(struct tc_packer *packer, struct tc_catalog **c
 void tc_catalog_destroy(struct tc_catalog *catalog) {
     if (catalog == NULL)
         return;
+    free(catalog->marker);
+    tc_tail_calls_destroy(catalog->tail_calls);
     for (size_t i = 0; i < catalog->files.count; i++) {
         struct file *file = &catalog->files.items[i];
         tc_frames_close(&file->frames);
@@ -61,6 +87,7 @@ void tc_catalog_destroy(struct tc_catalog *catalog) {
             close(file->descriptor);
     }
     free(catalog->files.items);
+    free(catalog->sled_functions.items);
     free(catalog->unlocated.items);
     tc_table_deinit(&catalog->function_ids);
     tc_table_deinit(&catalog->scope_ids);
@@ -84,7 +111,7 @@ static enum tc_status read_file(struct tc_catalog *self, uint32_t number, struct
     if (gelf_getehdr(map->binary.elf, &header) != NULL &&
         tc_elf_read_sleds(map, &header, err) == TC_NOMEM)
         return TC_NOMEM; /* any other failure means that it has no sleds */
-    return TC_OK;
+    return map->sleds.count > 0 ? tc_tail_calls_add(self->tail_calls, map, err) : TC_OK;
 }
 
 /* An instrumented file is read now, while its process waits, since it may then be overwritten. The
@@ -151,7 +178,11 @@ static enum tc_status find_sled(struct tc_catalog *self, struct tc_code_address 
     TC_TRY(read_file(self, sled.file, &file, err));
     const struct tc_map_function *function = tc_map_function_before(file->code->map, sled.address);
     sled.address = function != NULL ? function->address : sled.address;
-    return find_function(self, sled, 0, id, err);
+    TC_TRY(find_function(self, sled, 0, id, err));
+    while (self->sled_functions.count <= *id)
+        TC_TRY(TC_PUSH(&self->sled_functions, (struct tc_mapped_address){0}, err));
+    self->sled_functions.items[*id] = (struct tc_mapped_address){file->code->map, sled.address};
+    return TC_OK;
 }
 
 enum tc_status tc_catalog_sled(struct tc_catalog *catalog, struct tc_code_address sled,
@@ -217,6 +248,10 @@ enum tc_status tc_catalog_inlining(struct tc_catalog *catalog, struct tc_code_ad
         return TC_OK;
     pthread_mutex_lock(&catalog->mutex);
     return unlock(catalog, find_inlining(catalog, entry, site.address, inlining, err));
+}
+
+struct tc_jump_marker *tc_catalog_marker(const struct tc_catalog *catalog) {
+    return catalog->marker;
 }
 
 bool tc_catalog_unwinds_silently(struct tc_catalog *catalog, uint32_t file) {

@@ -3,6 +3,7 @@
 #ifndef TC_RECORD_FOLLOW_CATALOG_H
 #define TC_RECORD_FOLLOW_CATALOG_H
 
+#include "event/jump_marks.h"
 #include "formats/packed/packer.h"
 #include "program/frames.h"
 #include "program/lines.h"
@@ -40,6 +41,8 @@ enum tc_status tc_catalog_scope(struct tc_catalog *catalog, const char *name, ui
 enum tc_status tc_catalog_inlining(struct tc_catalog *catalog, struct tc_code_address entry,
                                    struct tc_code_address site, enum tc_inlining *inlining,
                                    struct tc_error *err);
+/* For the ids that the catalog gives out. It is lent for the catalog's life. */
+struct tc_jump_marker *tc_catalog_marker(const struct tc_catalog *catalog);
 /* Whether an exception leaves the file's functions without calling their exit hook. */
 bool tc_catalog_unwinds_silently(struct tc_catalog *catalog, uint32_t file);
 

@@ -86,7 +86,7 @@ enum tc_status tc_fibres_guess(struct tc_fibres *fibres, uint64_t address, struc
 }
 
 static enum tc_status write_fibre(struct tc_fibre *fibre, struct tc_lane_writer writer,
-                                  struct tc_error *err) {
+                                  bool is_last, struct tc_error *err) {
     struct tc_lane *lane = &fibre->track.lane;
     if (lane->events.count > 0 && !fibre->is_named) {
         char name[64];
@@ -95,7 +95,7 @@ static enum tc_status write_fibre(struct tc_fibre *fibre, struct tc_lane_writer 
         fibre->is_named = true;
         TC_TRY(tc_packer_thread(writer.packer, lane->thread, name, NULL, err));
     }
-    TC_TRY(tc_packer_write_lane(writer.packer, writer.encoder, lane, err));
+    TC_TRY(tc_live_track_write(&fibre->track, writer, is_last, err));
     tc_lane_release(lane);
     return TC_OK;
 }
@@ -103,7 +103,7 @@ static enum tc_status write_fibre(struct tc_fibre *fibre, struct tc_lane_writer 
 enum tc_status tc_fibres_end(struct tc_fibres *fibres, struct tc_address_range range,
                              struct tc_lane_writer writer, struct tc_error *err) {
     for (struct tc_fibre *fibre; (fibre = find_overlap(fibres, range)) != NULL;) {
-        TC_TRY(write_fibre(fibre, writer, err));
+        TC_TRY(write_fibre(fibre, writer, true, err));
         tdelete(fibre, &fibres->tree, compare_stacks);
         destroy_fibre(fibre);
     }
@@ -112,6 +112,7 @@ enum tc_status tc_fibres_end(struct tc_fibres *fibres, struct tc_address_range r
 
 struct writing {
     struct tc_lane_writer writer;
+    bool is_last;
     enum tc_status status;
     struct tc_error *err;
 };
@@ -119,13 +120,13 @@ struct writing {
 static void write_node(const void *node, VISIT visit, void *context) {
     struct writing *writing = context;
     if ((visit == postorder || visit == leaf) && writing->status == TC_OK)
-        writing->status =
-            write_fibre(*(struct tc_fibre *const *)node, writing->writer, writing->err);
+        writing->status = write_fibre(*(struct tc_fibre *const *)node, writing->writer,
+                                      writing->is_last, writing->err);
 }
 
-enum tc_status tc_fibres_write(struct tc_fibres *fibres, struct tc_lane_writer writer,
+enum tc_status tc_fibres_write(struct tc_fibres *fibres, struct tc_lane_writer writer, bool is_last,
                                struct tc_error *err) {
-    struct writing writing = {writer, TC_OK, err};
+    struct writing writing = {writer, is_last, TC_OK, err};
     twalk_r(fibres->tree, write_node, &writing);
     fibres->unwritten_notes = 0;
     return writing.status;

@@ -19,12 +19,6 @@ struct tc_fibres {
     size_t unwritten_notes; /* about as many as their lanes have events */
 };
 
-/* Where events go. */
-struct tc_lane_writer {
-    struct tc_packer *packer;
-    struct tc_block_encoder *encoder;
-};
-
 /* Unwritten events are dropped. */
 void tc_fibres_deinit(struct tc_fibres *fibres);
 
@@ -40,8 +34,8 @@ enum tc_status tc_fibres_end(struct tc_fibres *fibres, struct tc_address_range r
 enum tc_status tc_fibres_add(struct tc_fibres *fibres, struct tc_address_range stack,
                              struct tc_fibre **fibre, struct tc_error *err);
 
-/* Writes the events that wait in their lanes. */
-enum tc_status tc_fibres_write(struct tc_fibres *fibres, struct tc_lane_writer writer,
+/* Writes the events that wait in their lanes. `is_last` is as for tc_live_track_write. */
+enum tc_status tc_fibres_write(struct tc_fibres *fibres, struct tc_lane_writer writer, bool is_last,
                                struct tc_error *err);
 
 #endif

@@ -332,8 +332,7 @@ enum tc_status tc_follower_end(struct tc_follower *follower, uint64_t seen_ticks
                                struct tc_lane_writer writer, struct tc_error *err) {
     struct tc_live_track *own = &follower->own;
     const uint64_t ticks = tc_max(follower->ending_ticks, seen_ticks);
-    if (own->calls.count == 1 || ticks <= own->ticks)
-        return TC_OK;
-    TC_TRY(tc_live_track_add_event(own, TC_EVENT_LAST_SEEN, 0, ticks, err));
-    return tc_packer_write_lane(writer.packer, writer.encoder, &own->lane, err);
+    if (own->calls.count > 1 && ticks > own->ticks)
+        TC_TRY(tc_live_track_add_event(own, TC_EVENT_LAST_SEEN, 0, ticks, err));
+    return tc_live_track_write(own, writer, true, err);
 }

@@ -136,7 +136,7 @@ enum tc_status tc_roster_drop(struct tc_roster *roster, bool all, struct tc_lane
         }
         status = tc_follower_end(&thread->follower, last_seen(thread), writer, err);
         if (status == TC_OK && thread->process->thread_count == 1)
-            status = tc_fibres_write(&thread->process->fibres, writer, err);
+            status = tc_fibres_write(&thread->process->fibres, writer, true, err);
         if (thread->successor != NULL)
             thread->successor->has_predecessor = false;
         if (thread->has_ended)

@@ -22,8 +22,7 @@ void tc_crew_deinit(struct tc_crew *crew) {
 
 static enum tc_status write_own(struct tc_follower *follower, const struct tc_workbench *bench,
                                 struct tc_error *err) {
-    return tc_packer_write_lane(bench->writer.packer, bench->writer.encoder, &follower->own.lane,
-                                err);
+    return tc_live_track_write(&follower->own, bench->writer, false, err);
 }
 
 static enum tc_status follow(struct tc_follower *follower, struct tc_workbench *bench,
@@ -103,13 +102,14 @@ static enum tc_status drain_together(const struct round *round, struct tc_record
         threads[0]->is_new = false;
         TC_TRY(follow(follower, bench, fibres, until, err));
         if (fibres->unwritten_notes > MOST_UNWRITTEN_FIBRE_NOTES)
-            TC_TRY(tc_fibres_write(fibres, bench->writer, err));
+            TC_TRY(tc_fibres_write(fibres, bench->writer, false, err));
     }
     for (size_t i = 0; i < count; i++) {
         TC_TRY(write_own(&threads[i]->follower, bench, err));
         tc_lane_release(&threads[i]->follower.own.lane);
     }
-    return round->extent >= TC_ROUND_ALL ? tc_fibres_write(fibres, bench->writer, err) : TC_OK;
+    return round->extent >= TC_ROUND_ALL ? tc_fibres_write(fibres, bench->writer, false, err)
+                                         : TC_OK;
 }
 
 static enum tc_status work(struct tc_pool *pool, void *context, struct tc_error *err) {
@@ -118,6 +118,7 @@ static enum tc_status work(struct tc_pool *pool, void *context, struct tc_error 
     struct tc_round_worker *worker = &crew->workers[round->workers_started++];
     worker->bench.catalog = crew->catalog;
     worker->bench.writer.packer = crew->packer;
+    worker->bench.writer.marker = tc_catalog_marker(crew->catalog);
     if (worker->bench.writer.encoder == NULL)
         TC_TRY(tc_block_encoder_create(true, &worker->bench.writer.encoder, err));
     for (size_t job; tc_pool_draw(pool, crew->jobs.count - 1, &job);) {

@@ -13,6 +13,23 @@ void tc_live_track_deinit(struct tc_live_track *track) {
     tc_lane_release(&track->lane);
 }
 
+enum tc_status tc_live_track_write(struct tc_live_track *track, struct tc_lane_writer writer,
+                                   bool is_last, struct tc_error *err) {
+    struct tc_lane *lane = &track->lane;
+    if (track->held.function != 0) {
+        TC_TRY(TC_RESERVE(&lane->events, 1, err));
+        memmove(lane->events.items + 1, lane->events.items,
+                lane->events.count++ * sizeof track->held);
+        lane->events.items[0] = track->held;
+        track->held = (struct tc_event){0};
+    }
+    if (!is_last && lane->events.count > 0 &&
+        tc_may_jump(writer.marker, &lane->events.items[lane->events.count - 1]))
+        track->held = lane->events.items[--lane->events.count];
+    TC_TRY(tc_mark_jumps(writer.marker, lane->events.items, lane->events.count, NULL, err));
+    return tc_packer_write_lane(writer.packer, writer.encoder, lane, err);
+}
+
 /* A signal handler's notes may be out of order with the one that it interrupted. */
 enum tc_status tc_live_track_add_event(struct tc_live_track *track, enum tc_event_kind kind,
                                        uint32_t id, uint64_t ticks, struct tc_error *err) {

@@ -29,6 +29,14 @@ struct tc_live_track {
     TC_VECTOR(struct tc_open_call) calls; /* the first stands for none, and is above all */
     uint64_t ticks;                       /* of the last event */
     struct tc_lane lane;
+    struct tc_event held; /* a tail exit that comes before the lane's events; or all zero */
+};
+
+/* Where events go. */
+struct tc_lane_writer {
+    struct tc_packer *packer;
+    struct tc_block_encoder *encoder;
+    struct tc_jump_marker *marker;
 };
 
 /* What the code at an address is. */
@@ -41,6 +49,11 @@ struct tc_code_view {
 enum tc_status tc_live_track_init(struct tc_live_track *track, struct tc_thread_id id,
                                   struct tc_address_range stack, struct tc_error *err);
 void tc_live_track_deinit(struct tc_live_track *track);
+
+/* Marks the lane's tail calls, and writes it. Unless this `is_last` of the track's writings, a tail
+ * exit at its end is held back, since its mark depends on the next event. */
+enum tc_status tc_live_track_write(struct tc_live_track *track, struct tc_lane_writer writer,
+                                   bool is_last, struct tc_error *err);
 
 static inline struct tc_open_call *tc_live_track_top(const struct tc_live_track *track) {
     return &track->calls.items[track->calls.count - 1];

@@ -183,6 +183,11 @@ static bool patch_event(uint32_t *code, enum tc_sled_kind kind, const void *isla
     return true;
 }
 
+/* `b` or `br`. clang 14 lists the sled before one as a plain exit. */
+static bool is_jump(uint32_t word) {
+    return (word & ~offset_bits) == branch || (word & 0xfefff000) == 0xd61f0000;
+}
+
 bool tc_patch_sled(void *sled, enum tc_sled_kind kind, const void *island) {
     uint32_t *code = sled;
     if (code[0] == push_pair || code[0] == nop)
@@ -191,7 +196,8 @@ bool tc_patch_sled(void *sled, enum tc_sled_kind kind, const void *island) {
         return patch_event(code, kind, island);
     if (code[0] != (branch | SLED_WORDS))
         return false;
-    write_call(code, kind, branch | (SLED_WORDS - 4));
+    const bool is_tail = kind == TC_SLED_EXIT && is_jump(code[SLED_WORDS]);
+    write_call(code, is_tail ? TC_SLED_TAIL_EXIT : kind, branch | (SLED_WORDS - 4));
     return true;
 }
 
