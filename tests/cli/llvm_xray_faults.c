@@ -90,7 +90,8 @@ Test(llvm_xray_faults, yaml_of_every_version_reads_back) {
 }
 
 Test(llvm_xray_faults, a_profiling_mode_file_is_read) {
-    const char *counts = "trieconv stack --merge-threads --weight count -m " CALC "calc " CALC;
+    const char *counts =
+        "trieconv stack --merge-threads --weight count --tail-calls flat -m " CALC "calc " CALC;
     EXPECT_TEXT(output_of("%sserve.profile", counts), output_of("%sserve.basic", counts));
 }
 
@@ -202,7 +203,7 @@ Test(llvm_xray_faults, names_are_escaped_for_each_format) {
 Test(llvm_xray_faults, a_yaml_maps_names_are_used) {
     EXPECT_TEXT(
         output_of("trieconv extract -s " CALC "calc >map; trieconv stack -m map " CALC "serve.fdr"),
-        output_of("trieconv stack -m " CALC "calc " CALC "serve.fdr"));
+        output_of("trieconv stack --tail-calls flat -m " CALC "calc " CALC "serve.fdr"));
 }
 
 Test(llvm_xray_faults, each_object_has_a_map_of_its_own) {

@@ -25,7 +25,7 @@ Test(real_logs, both_modes_of_both_compilers_hold_the_same_calls) {
     const char *command = "stack --merge-threads --weight count --strict";
     const char *counts = run("clang22", command, "serve.basic").out;
     EXPECT_PART(counts, "\nmain;calc::serve(void*);calc::handle(long, char const*) 9\n");
-    EXPECT_PART(counts, "char const*);calc::reply(long);void calc::mix<300>(long) 18\n");
+    EXPECT_PART(counts, "calc::reply(long);calc::sign(long);void calc::mix<300>(long) 9\n");
     for (size_t i = 0; i < TC_COUNT(compilers); i++) {
         EXPECT_TEXT(run(compilers[i], command, "serve.basic").out, counts);
         EXPECT_TEXT(run(compilers[i], command, "serve.fdr").out, counts);

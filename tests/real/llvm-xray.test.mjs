@@ -7,16 +7,17 @@ for (const clang of [14, 22]) {
   const dir = recordCalc(clang);
   for (const log of ['serve.basic', 'serve.fdr']) {
     const input = `${dir}/${log} -m ${dir}/calc`;
+    const flat = `--tail-calls flat ${input}`;
     const theirs = kind => parseFolded(
         sh(`llvm-xray-22 stack ${input} --all-stacks --stack-format=flame --aggregation-type=${kind}`)
             .replaceAll('; ', ' '));
 
     test(`clang ${clang} ${log}: the calls of each stack`, () => {
-      assert.deepEqual(parseFolded(sh(`trieconv stack ${input} --weight count`)), theirs('count'));
+      assert.deepEqual(parseFolded(sh(`trieconv stack ${flat} --weight count`)), theirs('count'));
     });
 
     test(`clang ${clang} ${log}: self times add up to its inclusive ticks`, () => {
-      const ours = addUp(parseFolded(sh(`trieconv stack ${input}`)));
+      const ours = addUp(parseFolded(sh(`trieconv stack ${flat}`)));
       const hz = Number(sh(`od -An -j8 -N8 -tu8 ${dir}/${log}`));
       const counts = theirs('count');
       for (const [stack, ticks] of theirs('time'))
@@ -26,7 +27,7 @@ for (const clang of [14, 22]) {
     test(`clang ${clang} ${log}: the sequence of begins and ends`, () => {
       const sequence = json => JSON.parse(json).traceEvents.filter(e => 'BE'.includes(e.ph))
           .sort((a, b) => a.tid - b.tid).map(e => `${e.pid} ${e.tid} ${e.ph} ${e.name}`);
-      assert.deepEqual(sequence(sh(`trieconv convert ${input}`)),
+      assert.deepEqual(sequence(sh(`trieconv convert ${flat}`)),
                        sequence(sh(`llvm-xray-22 convert -f trace_event -y --sort=false ${input}`)));
     });
   }
@@ -39,12 +40,13 @@ for (const clang of [14, 22]) {
   });
 }
 
-// The layouts that scripts depend on, with the very same arguments for both tools.
+// The layouts that scripts depend on, with the same arguments for both tools, and flat tail calls.
 const calc = 'clang22/calc';
 sh(`trieconv convert -f yaml clang22/serve.basic >all.yaml
     { sed -n 1,8p all.yaml; grep -E 'thread: ([0-9]+), process: \\1,' all.yaml; } | trieconv convert -f raw >one.basic`);
 const both = (command, filter = 'cat') =>
-  ['trieconv', 'llvm-xray-22'].map(tool => sh(`${tool} ${command} | ${filter}`));
+  [`trieconv ${command}${command.includes(' -m ') ? ' --tail-calls flat' : ''}`, `llvm-xray-22 ${command}`]
+      .map(each => sh(`${each} | ${filter}`));
 const SAME = [
   ['convert -f yaml clang22/serve.basic'],
   ['convert -f yaml --sort=false clang22/serve.basic'],

@@ -1,9 +1,9 @@
 // `trieconv record` on what only XRay builds have, on this machine and on emulated ones.
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import {FLAGS, HOOKS, SLEDS, counts, expectOmission, partialCalls, programs, record, run,
+import {FLAGS, HOOKS, SLEDS, counts, emulate, expectOmission, partialCalls, programs, record, run,
   testRegisters, testStacks, timeline} from './recording.mjs';
-import {XRAY, parseFolded, root, scratch, sh, trace, write} from './support.mjs';
+import {XRAY, parseFolded, root, sh, trace, write} from './support.mjs';
 
 for (const clang of [14, 22]) {
   test(`clang ${clang}: the stacks are those of XRay's own log, with the binary gone`, () => {
@@ -26,7 +26,7 @@ for (const clang of [14, 22]) {
         int main(void) { for (int i = 0; i < 10; i++) maybe(i + other); printf("%d", taken); }`);
     sh(`clang-${clang} ${XRAY} -Os branch.c -o branch`);
     assert.equal(run('./branch'), '3');
-    assert.deepEqual(counts(), {'main': 1, 'main;maybe': 10, 'main;target': 3});
+    assert.deepEqual(counts(), {'main': 1, 'main;maybe': 10, 'main;maybe;target': 3});
     assert.match(sh('trieconv info log'), /repairs +3 tail exits followed\n\n/);
   });
 }
@@ -82,15 +82,6 @@ test("XRay's options do not take the sleds away, and a program that does is repo
   assert.equal(status, 0);
   expectOmission(stderr, /patches its own code/);
 });
-
-// The command stays native, so only the times are not the emulated program's.
-function emulate(machine, cc) {
-  sh(`make -s -C ${root} BUILD=${scratch}/${machine} CC='${cc}' CFLAGS='-O2 -Werror' \
-      ${scratch}/${machine}/libtrieconv-record.so`);
-  const qemu = [`qemu-${machine}`, '-L', `/usr/${machine}-linux-gnu`];
-  return {plain: qemu.join(' '),
-    recorded: [...qemu, '-E', `LD_PRELOAD=${scratch}/${machine}/libtrieconv-record.so`]};
-}
 
 test('aarch64', async t => {
   const {plain, recorded} = emulate('aarch64', 'aarch64-linux-gnu-gcc');

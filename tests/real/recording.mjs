@@ -6,7 +6,7 @@ import {XRAY, build, parseFolded, root, scratch, sh} from './support.mjs';
 export const programs = `${root}/tests/real/programs`;
 export const FLAGS = `-g -w -D_GNU_SOURCE -pthread -I${root}/include`;
 export const HOOKS = '-finstrument-functions';
-// A tail call would end its caller.
+// A tail call to untraced code would end its caller.
 export const SLEDS = `${XRAY} -fno-optimize-sibling-calls`;
 
 const compilers = (cc, cxx, options) =>
@@ -25,6 +25,15 @@ export function record(...command) {
   sh('rm -f log');
   return spawnSync(`${build}/trieconv`, ['record', '-o', 'log', ...command],
       {cwd: scratch, encoding: 'utf8', input: 'input'});
+}
+
+// The command stays native, so only the times are not the emulated program's.
+export function emulate(machine, cc) {
+  sh(`make -s -C ${root} BUILD=${scratch}/${machine} CC='${cc}' CFLAGS='-O2 -Werror' \
+      ${scratch}/${machine}/libtrieconv-record.so`);
+  const qemu = [`qemu-${machine}`, '-L', `/usr/${machine}-linux-gnu`];
+  return {plain: qemu.join(' '),
+    recorded: [...qemu, '-E', `LD_PRELOAD=${scratch}/${machine}/libtrieconv-record.so`]};
 }
 
 // On a busy machine, any recording may have these.

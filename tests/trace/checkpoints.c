@@ -1,38 +1,15 @@
 /* Wherever checkpoints fall, and whichever query came first, every answer is the same. */
 #include "support/encode.h"
-#include "trace/trace.h"
+#include "support/queries.h"
 
 SUITE(checkpoints);
-
-/* With a checkpoint wherever one can be, or with none. */
-static struct tc_trace *open_log(const char *log, unsigned jobs, bool has_checkpoints) {
-    struct tc_trace *trace = NULL;
-    require_ok(tc_trace_open(&(struct tc_trace_options){.logs = &log, .log_count = 1, .jobs = jobs},
-                             &trace, &last_error));
-    trace->work_bytes = UINT32_MAX; /* so that every job gets work */
-    for (size_t i = 0; i < trace->tracks.count; i++)
-        trace->tracks.items[i].interval_bytes = has_checkpoints ? 1 : UINT32_MAX;
-    return trace;
-}
-
-static const char *ask(const struct tc_trace *trace, const char *format,
-                       struct tc_options options) {
-    struct tc_profile *profile = NULL;
-    struct tc_output *out = new_buffer();
-    require_ok(tc_profile_create(trace, tc_backend_find(format), &options, &profile, &last_error));
-    require_ok(tc_profile_write(profile, out, &last_error));
-    tc_profile_destroy(profile);
-    return text_of(out);
-}
 
 static void expect_same_answers(const char *log, unsigned jobs, uint64_t span_ns, bool detail) {
     static const char *const formats[] = {"chrome", "account-json", "report", "folded"};
     struct tc_trace *shared = open_log(log, jobs, true);
     for (size_t i = 0; i < 3 * TC_COUNT(formats); i++) {
         struct tc_options options = {.detail = detail, .no_inference = random_below(4) == 0};
-        options.filter.from_ns = random_below(5) == 0 ? 0 : random_below(span_ns);
-        options.filter.to_ns =
-            random_below(5) == 0 ? 0 : options.filter.from_ns + 1 + random_below(span_ns / 4);
+        options.filter = random_window(span_ns);
         const char *format = formats[random_below(TC_COUNT(formats))];
         struct tc_trace *plain = open_log(log, 1, false);
         EXPECT_TEXT(ask(shared, format, options), ask(plain, format, options));

@@ -49,8 +49,10 @@ static struct calls read_calls(const char *log, const char *program, bool plain)
     struct tc_trace *trace = NULL;
     struct tc_profile *profile = NULL;
     require(tc_trace_open(&sources, &trace, &err) == TC_OK &&
-                tc_profile_create(trace, &backend, &(struct tc_options){.no_inference = plain},
-                                  &profile, &err) == TC_OK,
+                tc_profile_create(
+                    trace, &backend,
+                    &(struct tc_options){.no_inference = plain, .tail_calls = TC_TAIL_CALLS_FLAT},
+                    &profile, &err) == TC_OK,
             err.text);
 
     const struct tc_trie *trie = tc_profile_stacks(profile, 0)->trie;
