@@ -18,7 +18,7 @@ struct tc_code {
     TC_VECTOR(struct tc_slot) slots;           /* by address */
     TC_VECTOR(uint64_t) taken;                 /* in order */
     TC_VECTOR(struct tc_reference) references; /* by target; read with `taken` */
-    bool has_slots, has_taken;
+    bool has_slots, has_taken, has_sorted_references;
 };
 
 /* As tc_image_init. The struct must not move. */

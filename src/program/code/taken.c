@@ -101,7 +101,6 @@ static void scan_image(struct tc_code *code) {
         if (strncmp(sections[i].name, "xray_", strlen("xray_")) != 0)
             scan_section(&scan, &sections[i]);
     TC_SORT(&code->taken, compare_addresses);
-    TC_SORT(&code->references, compare_addresses);
     code->has_taken = true;
 }
 
@@ -116,6 +115,9 @@ const struct tc_reference *tc_code_references(struct tc_code *code, uint64_t add
                                               size_t *count) {
     if (!code->has_taken)
         scan_image(code);
+    if (!code->has_sorted_references)
+        TC_SORT(&code->references, compare_addresses);
+    code->has_sorted_references = true;
     const struct tc_reference *all = code->references.items;
     const struct tc_reference *first =
         all != NULL ? bsearch(&address, all, code->references.count, sizeof *all, compare_addresses)
