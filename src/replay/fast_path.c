@@ -34,14 +34,47 @@ TC_INLINE const struct tc_frame *frame_after(const struct tc_frame *top,
     return jump == TC_JUMP_DISPATCHES ? top : frame;
 }
 
-TC_INLINE struct tc_step *end_call(struct tc_step *first, struct tc_step *next, enum tc_yield yield,
-                                   const struct tc_frame *frame, uint64_t ns, bool leaf) {
+/* The loop's variables. */
+struct state {
+    struct tc_frame *top;
+    const struct tc_frame *floor;
+    struct tc_step *first, *next;
+    uint64_t tail_exits;
+    uint8_t jump_kinds; /* a bit of each kind of exit that may jump */
+    bool just_entered;
+};
+
+TC_INLINE void end_call(struct state *at, enum tc_yield yield, uint64_t ns) {
+    const struct tc_frame *frame = at->top--;
     if (yield == TC_YIELD_STEPS)
-        tc_complete_begin(&first[frame->mark], ns, false);
-    if (yield != TC_YIELD_TALLIES)
-        return tc_put_end(next, frame, ns, false, leaf);
-    tc_node_tally(frame->node, ns - frame->start_ns);
-    return next;
+        tc_complete_begin(&at->first[frame->mark], ns, false);
+    if (yield == TC_YIELD_TALLIES)
+        tc_node_tally(frame->node, ns - frame->start_ns);
+    else
+        at->next = tc_put_end(at->next, frame, ns, false, at->just_entered);
+    at->just_entered = false;
+}
+
+/* Of the innermost call. False if it takes the rules. */
+TC_INLINE bool take_exit(struct tc_replay *self, struct state *at, const struct tc_event *exit,
+                         const struct tc_event *end, uint64_t ns, enum tc_yield yield,
+                         bool follows_jumps) {
+    if (!follows_jumps ||
+        TC_LIKELY(((exit->kind & at->jump_kinds) | exit->jump | at->top[-1].wait) == 0)) {
+        at->tail_exits += follows_jumps ? 0 : exit->kind / TC_EVENT_TAIL_EXIT;
+        end_call(at, yield, ns);
+        return true;
+    }
+    const enum tc_jump jump = jump_of(self->plan.marker, exit, end);
+    const struct tc_frame *after = frame_after(at->top, at->floor, jump);
+    if (after == NULL)
+        return false;
+    if (after == at->top)
+        at->top->wait = (uint8_t)jump;
+    while (at->top > after)
+        end_call(at, yield, ns);
+    self->repairs.counts[TC_REPAIR_TAIL_EXIT] += exit->kind / TC_EVENT_TAIL_EXIT;
+    return true;
 }
 
 TC_INLINE const struct tc_event *take_events(struct tc_replay *self, struct tc_steps *steps,
@@ -50,18 +83,16 @@ TC_INLINE const struct tc_event *take_events(struct tc_replay *self, struct tc_s
                                              bool follows_jumps) {
     const struct tc_clock clock = self->plan.clock;
     const struct tc_slots slots = self->trie->slots;
-    const struct tc_frame *floor =
-        self->stack.frames.items + tc_max(self->carried, self->stack.counted);
-    struct tc_frame *top = tc_stack_top(&self->stack);
-    struct tc_step *first = steps->list.items;
-    struct tc_step *next = first + steps->list.count;
-
+    const bool plain_may_jump = self->plan.marker != NULL && self->plan.marker->takes_plain_exits;
+    struct state at = {.top = tc_stack_top(&self->stack),
+                       .floor =
+                           self->stack.frames.items + tc_max(self->carried, self->stack.counted),
+                       .first = steps->list.items,
+                       .next = steps->list.items + steps->list.count,
+                       .jump_kinds = TC_EVENT_TAIL_EXIT | (plain_may_jump ? TC_EVENT_EXIT : 0),
+                       .just_entered = self->just_entered};
     uint64_t now = self->now_ticks;
     const uint64_t longest_step = tc_longest_plain_step(&self->plan.clock, now);
-    const bool plain_may_jump = self->plan.marker != NULL && self->plan.marker->takes_plain_exits;
-    const uint8_t jump_kinds = TC_EVENT_TAIL_EXIT | (plain_may_jump ? TC_EVENT_EXIT : 0);
-    uint64_t tail_exits = 0;
-    bool just_entered = self->just_entered;
     const struct tc_event *const start = event;
     for (; event < end; event++) {
         const uint64_t ticks = event->ticks;
@@ -69,41 +100,28 @@ TC_INLINE const struct tc_event *take_events(struct tc_replay *self, struct tc_s
             break;
         const uint64_t ns = tc_clock_ns(&clock, ticks);
         if (event->kind == TC_EVENT_ENTER) {
-            const uint32_t hash = tc_path_hash(top->hash, event->function);
-            struct tc_node *node = *tc_slots_find(slots, hash, top->node, event->function);
+            const uint32_t hash = tc_path_hash(at.top->hash, event->function);
+            struct tc_node *node = *tc_slots_find(slots, hash, at.top->node, event->function);
             if (TC_UNLIKELY(node == NULL))
                 break;
-            next = tc_put_begin(first, next, yield, ++top, node, event->function, hash, ns);
-            just_entered = true;
+            at.next =
+                tc_put_begin(at.first, at.next, yield, ++at.top, node, event->function, hash, ns);
+            at.just_entered = true;
         } else {
             /* Two tests, or the compiler would compute all three before it branches. */
             if (TC_UNLIKELY(event->kind > TC_EVENT_TAIL_EXIT))
                 break;
-            if (TC_UNLIKELY(top->function != event->function || top < floor))
+            if (TC_UNLIKELY(at.top->function != event->function || at.top < at.floor))
                 break;
-            if (follows_jumps &&
-                TC_UNLIKELY(((event->kind & jump_kinds) | event->jump | top[-1].wait) != 0)) {
-                const enum tc_jump jump = jump_of(self->plan.marker, event, end);
-                const struct tc_frame *after = frame_after(top, floor, jump);
-                if (after == NULL)
-                    break;
-                if (after == top)
-                    top->wait = (uint8_t)jump;
-                for (; top > after; just_entered = false)
-                    next = end_call(first, next, yield, top--, ns, just_entered);
-                self->repairs.counts[TC_REPAIR_TAIL_EXIT] += event->kind / TC_EVENT_TAIL_EXIT;
-            } else {
-                next = end_call(first, next, yield, top--, ns, just_entered);
-                tail_exits += follows_jumps ? 0 : event->kind / TC_EVENT_TAIL_EXIT;
-            }
-            just_entered = false;
+            if (!take_exit(self, &at, event, end, ns, yield, follows_jumps))
+                break;
         }
         now = ticks;
     }
-    self->stack.frames.count = (size_t)(top - self->stack.frames.items) + 1;
-    steps->list.count = (size_t)(next - first);
+    self->stack.frames.count = (size_t)(at.top - self->stack.frames.items) + 1;
+    steps->list.count = (size_t)(at.next - at.first);
     self->now_ticks = now;
-    self->repairs.counts[TC_REPAIR_TAIL_EXIT] += tail_exits;
+    self->repairs.counts[TC_REPAIR_TAIL_EXIT] += at.tail_exits;
     if (event > start)
         self->just_entered = event[-1].kind == TC_EVENT_ENTER;
     return event;

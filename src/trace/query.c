@@ -1,7 +1,6 @@
 #include "trace/query.h"
 
 #include "event/reader.h"
-#include "trace/jumps.h"
 
 void tc_query_deinit(struct tc_query *query) {
     for (size_t i = 0; i < query->tracks.count; i++)

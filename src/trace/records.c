@@ -1,7 +1,6 @@
 #include "trace/records.h"
 
 #include "event/cursor.h"
-#include "trace/jumps.h"
 
 enum {
     RECORDS_AT_ONCE = 1024,

@@ -1,11 +1,9 @@
 #include "trace/trace.h"
 
-#include "trace/jumps.h"
 #include "trace/names.h"
 
 #include "base/pool.h"
 #include "event/reader.h"
-#include "program/code/tail_calls.h"
 
 static void take_stock(struct tc_trace *trace) {
     for (size_t i = 0; i < trace->logs.count; i++) {
@@ -101,7 +99,7 @@ static enum tc_status load(struct tc_trace *trace, const struct tc_trace_options
          file++)
         TC_TRY(tc_trace_name_stripped(
             trace, file->debug_path != NULL ? file->debug_path : file->path, err));
-    return tc_trace_open_tail_calls(trace, err);
+    return tc_mapped_jumps_init(&trace->jumps, &trace->symbols, err);
 }
 
 static enum tc_status list_tracks(struct tc_trace *trace, struct tc_error *err) {
@@ -161,6 +159,15 @@ enum tc_status tc_trace_check_unchanged(const struct tc_trace *trace, struct tc_
     return TC_OK;
 }
 
+struct tc_jump_marker *tc_trace_marker(const struct tc_trace *trace, const struct tc_log *log) {
+    const bool has_ids_of_maps = !log->is_recording && log->naming != TC_NAMED_BY_STORE;
+    return has_ids_of_maps && !log->has_jump_marks ? trace->jumps.marker : NULL;
+}
+
+bool tc_trace_knows_jumps(const struct tc_trace *trace, const struct tc_log *log) {
+    return log->has_jump_marks || tc_trace_marker(trace, log) != NULL;
+}
+
 void tc_trace_close(struct tc_trace *trace) {
     if (trace == NULL)
         return;
@@ -171,8 +178,7 @@ void tc_trace_close(struct tc_trace *trace) {
     free(trace->logs.items);
     free(trace->tracks.items);
     tc_store_deinit(&trace->store);
-    free(trace->marker);
-    tc_tail_calls_destroy(trace->tail_calls);
+    tc_mapped_jumps_deinit(&trace->jumps);
     tc_symbols_deinit(&trace->symbols);
     tc_arena_deinit(&trace->strings);
     free(trace);

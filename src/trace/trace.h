@@ -3,7 +3,7 @@
 #ifndef TC_TRACE_TRACE_H
 #define TC_TRACE_TRACE_H
 
-#include "program/symbols.h"
+#include "event/mapped_jumps.h"
 #include "trace/log_open.h"
 #include "trace/track.h"
 
@@ -11,8 +11,7 @@ struct tc_trace {
     struct tc_work work;
     uint64_t given_hz;
     struct tc_symbols symbols;
-    struct tc_tail_calls *tail_calls;
-    struct tc_jump_marker *marker; /* NULL if there is no code to read */
+    struct tc_mapped_jumps jumps;
     struct tc_store store;
     TC_VECTOR(struct tc_log) logs;
     TC_VECTOR(struct tc_track) tracks;
@@ -47,6 +46,11 @@ enum tc_status tc_trace_create(const struct tc_trace_options *options,
 
 /* Fails if a log has been cut or written anew since it was opened. */
 enum tc_status tc_trace_check_unchanged(const struct tc_trace *trace, struct tc_error *err);
+
+/* NULL if the log's events come with their marks, or the trace has no code to give them any. */
+struct tc_jump_marker *tc_trace_marker(const struct tc_trace *trace, const struct tc_log *log);
+/* By a marker or by marks. */
+bool tc_trace_knows_jumps(const struct tc_trace *trace, const struct tc_log *log);
 
 /* The rest are the steps of tc_trace_create. */
 

@@ -27,7 +27,7 @@ static struct tc_jump_marker *new_marker(void) {
 
 static struct tc_trace *open_with_judge(const char *log, unsigned jobs, bool has_checkpoints) {
     struct tc_trace *trace = open_log(log, jobs, has_checkpoints);
-    trace->marker = new_marker();
+    trace->jumps.marker = new_marker();
     return trace;
 }
 

@@ -1,7 +1,6 @@
 /* A trace as a packed log, from which every output is the same as from the trace. */
 #include "backend/writing.h"
 #include "formats/packed/exits.h"
-#include "trace/jumps.h"
 #include "trace/records.h"
 
 static enum tc_status add_functions(struct tc_packer *packer, const struct tc_profile *profile,
