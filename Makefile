@@ -95,8 +95,13 @@ $(RECORDER): $(RECORDER_SOURCES) $(wildcard src/record/protocol/*.h src/record/r
 	$(CC) $(LANGUAGE) -Isrc $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(RECORDER_FLAGS) -fPIC \
 		-fvisibility=hidden -pthread -shared -Wl,-z,now,-z,initfirst,-z,nodelete $(RECORDER_SOURCES) -o $@
 
+# Capstone's other machines have 75,000 pointers to relocate, which would double the time to start.
+UNUSED_MACHINES := AArch64 ARM EVM M680X M68K Mips PPC Sparc SystemZ TMS320C64x XCore
+X86_CAPSTONE := $(foreach machine,$(UNUSED_MACHINES),\
+	-Wl,--defsym=$(machine)_global_init=0,--defsym=$(machine)_option=0) -l:libcapstone.a
+
 $(BUILD)/trieconv: $(COMMAND_OBJECTS) $(BUILD)/libtrieconv.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES:-lcapstone=$(X86_CAPSTONE)) -o $@
 
 $(EXAMPLES): $(BUILD)/examples/%: $(BUILD)/obj/docs/examples/%.o $(BUILD)/libtrieconv.a
 	@mkdir -p $(@D)

@@ -30,14 +30,16 @@ struct position {
     bool has_thrown;
 };
 
+struct node_costs {
+    uint16_t at[2][2]; /* by `is_inside` and `has_thrown` */
+    uint16_t calling;  /* the question's callee */
+};
+
 struct paths {
     const struct tc_code_judge *judge;
     struct tc_question question;
     const struct tc_flow_graph *graph;
-    struct node_costs {
-        uint16_t at[2][2]; /* by `is_inside` and `has_thrown` */
-        uint16_t calling;  /* the question's callee */
-    } * nodes;
+    struct node_costs *nodes;
     TC_VECTOR(struct position) pending;
     uint16_t costs[TC_TRANSFERS];
     enum tc_status status; /* of `pending` */
@@ -113,11 +115,10 @@ static enum tc_status go_on_inside(struct paths *self, struct position at, uint6
     lower(&self->nodes[at.node].calling, timed(&self->question, at.has_thrown, cost + calling));
     if ((can & TC_CAN_RETURN) != 0)
         reach(self, (struct position){call->next, false, at.has_thrown}, cost);
-    if ((can & (TC_CAN_THROW | UNSEEN)) != 0)
-        throw_from(self, call,
-                   cost + ((can & TC_CAN_THROW) == 0 ? FOREIGN_THROW
-                           : at.has_thrown           ? 0
-                                                     : JUMP));
+    if ((can & TC_CAN_THROW) != 0) /* a cleanup's end only resumes the throw */
+        throw_from(self, call, cost + (at.has_thrown ? 0 : JUMP));
+    else if ((can & UNSEEN) != 0)
+        throw_from(self, call, cost + FOREIGN_THROW);
     const uint64_t jumping = cost + ((can & TC_CAN_LONGJMP) != 0 ? JUMP : FOREIGN_LONGJMP);
     if ((can & (TC_CAN_LONGJMP | UNSEEN)) != 0 && jumping < self->costs[TC_BY_LONGJMP])
         jump(self, at.has_thrown, jumping);
@@ -262,25 +263,36 @@ static enum tc_status work_out(struct tc_code_judge *judge, struct tc_question q
     return status;
 }
 
+static enum tc_status find_verdict(struct tc_code_judge *judge, struct tc_question question,
+                                   uint32_t *number, struct tc_error *err) {
+    struct tc_entry *known;
+    TC_TRY(tc_table_intern(&judge->verdict_numbers, &question, sizeof question,
+                           judge->verdicts.count + 1, &known, err));
+    *number = (uint32_t)known->value;
+    if (known->value <= judge->verdicts.count)
+        return TC_OK;
+    struct tc_verdict verdict = {.question = question};
+    pthread_mutex_lock(&judge->facts->lock);
+    const enum tc_status status = work_out(judge, question, &verdict.answer, err);
+    pthread_mutex_unlock(&judge->facts->lock);
+    return status == TC_OK ? TC_PUSH(&judge->verdicts, verdict, err) : status;
+}
+
 enum tc_status tc_judge_by_code(struct tc_code_judge *judge, struct tc_question question,
                                 struct tc_answer *answer, struct tc_error *err) {
-    struct tc_entry *known = tc_table_find(&judge->answer_numbers, &question, sizeof question);
-    if (known != NULL) {
-        *answer = judge->answers.items[known->value];
-        return TC_OK;
-    }
-    pthread_mutex_lock(&judge->facts->lock);
-    const enum tc_status status = work_out(judge, question, answer, err);
-    pthread_mutex_unlock(&judge->facts->lock);
-    TC_TRY(status);
-    TC_TRY(TC_PUSH(&judge->answers, *answer, err));
-    return tc_table_intern(&judge->answer_numbers, &question, sizeof question,
-                           judge->answers.count - 1, &known, err);
+    const uint32_t hash = tc_hash_pair(question.function << 16 ^ question.callee, question.place) +
+                          2U * question.arrival + question.has_paused;
+    uint32_t *number = &judge->recent[hash % TC_COUNT(judge->recent)];
+    if (*number == 0 ||
+        memcmp(&judge->verdicts.items[*number - 1].question, &question, sizeof question) != 0)
+        TC_TRY(find_verdict(judge, question, number, err));
+    *answer = judge->verdicts.items[*number - 1].answer;
+    return TC_OK;
 }
 
 void tc_code_judge_deinit(struct tc_code_judge *judge) {
-    tc_table_deinit(&judge->answer_numbers);
+    tc_table_deinit(&judge->verdict_numbers);
     tc_table_deinit(&judge->place_numbers);
-    free(judge->answers.items);
+    free(judge->verdicts.items);
     free(judge->places.items);
 }

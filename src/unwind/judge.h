@@ -35,13 +35,20 @@ struct tc_answer {
 struct tc_answer tc_judge_by_habits(const struct tc_call_model *model, struct tc_question question,
                                     bool is_doomed);
 
+struct tc_verdict {
+    struct tc_question question;
+    struct tc_answer answer;
+};
+
 /* All zero, but for the first three, is ready. */
 struct tc_code_judge {
     struct tc_call_facts *facts;
     const struct tc_call_model *model;
     bool lacks_short_calls; /* so any call may have been made unseen */
-    struct tc_table answer_numbers, place_numbers;
-    TC_VECTOR(struct tc_answer) answers;
+    struct tc_table verdict_numbers, place_numbers;
+    TC_VECTOR(struct tc_verdict) verdicts;
+    uint32_t
+        recent[1 << 12]; /* by hash, a verdict's number, which spares the table's slower search */
     TC_VECTOR(const void *) places;
 };
 

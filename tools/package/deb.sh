@@ -29,6 +29,6 @@ cd "$root/../.."
 printf 'trieconv (%s) unstable; urgency=medium\n\n  * Built from source.\n\n -- unnamed <>  %s\n' \
     "$version" "$(date -R)" >debian/changelog
 dpkg-shlibdeps -O "${binaries[@]}" >debian/substvars
-built_using=$(dpkg-query -W -f '${source:Package} (= ${source:Version}), ' libiberty-dev "$cxxabi_package")
+built_using=$(dpkg-query -W -f '${source:Package} (= ${source:Version}), ' libcapstone-dev libiberty-dev "$cxxabi_package")
 dpkg-gencontrol -P"$root" -Vstatic:Built-Using="${built_using%, }"
 dpkg-deb --root-owner-group --build "$root" "$output"

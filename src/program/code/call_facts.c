@@ -178,16 +178,19 @@ static enum tc_status add_call(struct survey *self, const struct tc_flow_node *c
     unsigned *abilities = &self->effect->abilities;
     *abilities |= call->abilities & ~(unsigned)(TC_CAN_RETURN | TC_IS_SETJMP);
     *abilities |= (call->abilities & TC_IS_SETJMP) != 0 ? TC_CAN_SETJMP : 0;
+    if (call->abilities != 0)
+        return TC_OK;
     size_t known = 0;
     while (known < self->call_count &&
            self->calls[known]->destination.address != call->destination.address)
         known++;
     if (known == MOST_FUNCTIONS_OF_EFFECT)
         *abilities |= TC_CAN_CALL_ANY;
-    else if (known == self->call_count && call->abilities == 0)
+    else if (known == self->call_count)
         self->calls[self->call_count++] = call;
-    const bool is_new = known == 0 || self->calls[known % MOST_FUNCTIONS_OF_EFFECT] == call;
-    return call->callee != 0 && is_new ? TC_PUSH(&self->effect->callees, call->callee, err) : TC_OK;
+    return call->callee != 0 && !tc_effect_calls(self->effect, call->callee)
+               ? TC_PUSH(&self->effect->callees, call->callee, err)
+               : TC_OK;
 }
 
 static enum tc_status survey_callee(struct survey *self, const struct tc_flow_node *call,
