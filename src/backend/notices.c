@@ -258,6 +258,26 @@ static enum tc_status advise_on_piles(struct wording *self, struct tc_error *err
     return post(self, err);
 }
 
+static enum tc_status advise_on_tail_calls(struct wording *self, struct tc_error *err) {
+    const struct tc_query *query = &self->profile->query;
+    for (size_t i = 0; i < query->tracks.count; i++) {
+        const struct tc_resolved_track *resolved = query->tracks.items[i];
+        const struct tc_log *log = resolved->track->log;
+        if (!resolved->follows_jumps || (resolved->marker == NULL && !log->has_jump_marks) ||
+            log->is_recording || !resolved->first_events.lacks_short_calls ||
+            resolved->repairs.counts[TC_REPAIR_TAIL_EXIT] == 0)
+            continue;
+        tc_output_format(
+            self->text,
+            "%s: it seems to lack short calls. Where XRay dropped a short tail call, a later "
+            "call of that function may be nested in its place; log with "
+            "func_duration_threshold_us=0, or use --tail-calls flat",
+            log->name);
+        break;
+    }
+    return post(self, err);
+}
+
 static enum tc_status advise_on_selection(struct wording *self, struct tc_error *err) {
     const struct tc_profile *profile = self->profile;
     if (profile->query.tracks.count > 0 && tc_filter_changes_calls(&profile->options.filter) &&
@@ -317,10 +337,11 @@ static void advise_on_object(struct wording *self, uint32_t object, const struct
                          "as the log says they did. Pass the very build that was traced",
                          map->path);
     else if (unnamed->without_symbol > 0)
-        tc_output_format(
-            self->text,
-            "%s has no symbol for %zu logged function%s; is it stripped? See --debug-file",
-            map->path, unnamed->without_symbol, tc_plural(unnamed->without_symbol));
+        tc_output_format(self->text, "%s has no symbol for %zu logged function%s; %s", map->path,
+                         unnamed->without_symbol, tc_plural(unnamed->without_symbol),
+                         map->binary.elf != NULL
+                             ? "is it stripped? See --debug-file"
+                             : "is it stripped, or a map extracted without --symbolize?");
 }
 
 static enum tc_status advise_on_names(struct wording *self, struct tc_error *err) {
@@ -343,7 +364,7 @@ static enum tc_status advise_on_names(struct wording *self, struct tc_error *err
     }
     uint64_t impossible_events = 0;
     for (size_t i = 0; i < profile->query.tracks.count; i++)
-        impossible_events += profile->query.tracks.items[i]->impossible_events;
+        impossible_events += profile->query.tracks.items[i]->first_events.impossible;
     for (uint32_t object = 0; object < TC_OBJECT_COUNT && symbols->count > 0; object++) {
         if (objects[object].ids > 0)
             advise_on_object(self, object, &objects[object],
@@ -359,6 +380,7 @@ static enum tc_status word_advice(struct wording *self, struct tc_error *err) {
     TC_TRY(advise_on_losses(self, err));
     TC_TRY(advise_on_logs(self, err));
     TC_TRY(advise_on_piles(self, err));
+    TC_TRY(advise_on_tail_calls(self, err));
     TC_TRY(advise_on_selection(self, err));
     return advise_on_names(self, err);
 }

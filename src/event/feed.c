@@ -51,8 +51,8 @@ enum tc_status tc_feed_event(struct tc_feed *feed, enum tc_event_kind kind, uint
     struct tc_event events[1 + TC_MAX_ARGUMENTS];
     tc_event_store(events, ticks, function, 0,
                    argument_count > 0 ? TC_EVENT_ENTER_WITH_ARGUMENTS : (uint8_t)kind);
-    for (uint8_t i = 1; i <= argument_count; i++)
-        events[i] = (struct tc_event){.position = i,
+    for (size_t i = 1; i <= argument_count; i++)
+        events[i] = (struct tc_event){.position = (uint8_t)i,
                                       .kind = TC_EVENT_ARGUMENT,
                                       .function = function,
                                       .value = arguments[i - 1]};

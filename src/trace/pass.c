@@ -70,20 +70,6 @@ static enum tc_status yield_trie(struct worker *worker, struct tc_replay *replay
     return aggregator->take_trie(aggregator->context, worker->yielder, replay->trie, err);
 }
 
-/* Nothing ties a log to a binary, but a rebuilt one soon lacks a sled that the log has used. */
-static uint64_t count_impossible(const struct tc_symbols *symbols, const struct tc_batch *batch) {
-    uint64_t count = 0;
-    for (size_t i = 0; i < batch->count; i++) {
-        const struct tc_event *event = &batch->events[i];
-        const struct tc_map_function *function =
-            tc_event_is_exit(event) ? tc_symbols_find(symbols, event->function) : NULL;
-        if (function == NULL || (function->sled_kinds & 1U << TC_SLED_TAIL_EXIT) != 0)
-            continue; /* some machines log a tail exit as a plain one */
-        count += event->kind == TC_EVENT_TAIL_EXIT || !(function->sled_kinds & 1U << TC_SLED_EXIT);
-    }
-    return count;
-}
-
 static bool may_infer(const struct worker *worker, const struct tc_resolved_track *resolved) {
     return worker->pass->is_first_round && !resolved->is_kept && resolved->infers &&
            !resolved->track->log->has_all_exits;
@@ -120,7 +106,8 @@ static enum tc_status replay_shard(struct worker *worker, const struct task *tas
     while (reader->batches_left > 0 && !replay->needs_context) {
         TC_TRY(tc_shard_reader_next(reader, batch, err));
         if (!resolved->is_kept && task->shard->is_first && replay->event_count == 0)
-            resolved->impossible_events = count_impossible(&worker->pass->trace->symbols, batch);
+            resolved->first_events = tc_study_first_events(batch, &resolved->track->log->clock,
+                                                           &worker->pass->trace->symbols);
         TC_TRY(tc_shard_replay_batch(task->shard, replay, batch, &worker->steps, err));
         if (may_infer(worker, resolved) &&
             (task->first->is_suspect || resolved->track->events->exits.event_count != 0 ||
@@ -166,8 +153,12 @@ static enum tc_status infer_exits(struct pass *pass, struct tc_shard *shards,
                                   struct tc_error *err) {
     struct tc_resolved_track *resolved = shards->resolved;
     struct tc_range ranges[TC_MAX_PASS_WORKERS];
-    struct tc_divided_thread thread = {resolved->track->log, resolved->track->events, ranges, 0,
-                                       facts_for(pass, resolved->track->log)};
+    struct tc_divided_thread thread = {resolved->track->log,
+                                       resolved->track->events,
+                                       ranges,
+                                       0,
+                                       facts_for(pass, resolved->track->log),
+                                       resolved->first_events.lacks_short_calls};
     do
         ranges[thread.range_count] = shards[thread.range_count].range;
     while (!shards[thread.range_count++].is_last);
@@ -241,7 +232,9 @@ static int compare_sizes(const void *a, const void *b) {
 /* The first round takes all tasks, and the second those of suspect tracks. */
 static enum tc_status run_round(struct pass *pass, struct task *tasks, size_t count, size_t workers,
                                 struct tc_error *err) {
-    pass->queued = pass->workers_started = pass->progress.done = pass->progress.total = 0;
+    pass->workers_started = 0;
+    pass->progress.done = 0;
+    pass->queued = pass->progress.total = 0;
     for (struct task *task = tasks; task < tasks + count; task++) {
         if (!pass->is_first_round && !task->first->is_suspect)
             continue;

@@ -10,6 +10,7 @@
 #include "event/cursor.h"
 #include "io/spill.h"
 #include "replay/history.h"
+#include "trace/first_events.h"
 #include "unwind/unwind.h"
 
 struct tc_track {
@@ -39,7 +40,7 @@ struct tc_resolved_track {
     struct tc_history history;
     struct tc_repairs repairs;
     uint64_t event_count, start_ns, end_ns;
-    uint64_t impossible_events; /* of those sampled: the map has no sled that could log them */
+    struct tc_first_events first_events;
 };
 
 /* Takes the rest of its list with it. */

@@ -294,11 +294,12 @@ static enum tc_status take_items(void *context, const struct tc_item *items, siz
     return tc_spill_append(self->spill, self->exits.items, size, err);
 }
 
-enum tc_status tc_unwind_search(const struct tc_skeleton *skeleton, struct tc_call_facts *facts,
-                                struct tc_spill *exits, struct tc_error *err) {
+enum tc_status tc_unwind_search(const struct tc_skeleton *skeleton,
+                                const struct tc_divided_thread *thread, struct tc_spill *exits,
+                                struct tc_error *err) {
     struct search self = {
         skeleton,
-        {facts, .model = skeleton->model, .lacks_short_calls = skeleton->lacks_short_calls},
+        {thread->facts, .model = skeleton->model, .lacks_short_calls = thread->lacks_short_calls},
         .spill = exits,
         .beam = {{.top = 1}},
         .beam_size = 1};

@@ -4,9 +4,10 @@
 
 #include "unwind/skeleton.h"
 
-/* Appends the exits of that hypothesis. Without `facts` it goes by habits, and ends only frames
- * that some exit proves to have ended. */
-enum tc_status tc_unwind_search(const struct tc_skeleton *skeleton, struct tc_call_facts *facts,
-                                struct tc_spill *exits, struct tc_error *err);
+/* Appends the exits of that hypothesis. Without the thread's facts it goes by habits, and ends only
+ * frames that some exit proves to have ended. */
+enum tc_status tc_unwind_search(const struct tc_skeleton *skeleton,
+                                const struct tc_divided_thread *thread, struct tc_spill *exits,
+                                struct tc_error *err);
 
 #endif

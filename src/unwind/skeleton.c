@@ -12,9 +12,6 @@ enum {
     SHED_BYTES = SHED_FRAMES * sizeof(struct tc_frame),
     READ_ITEMS = 1024,
     MEASURED_ITEMS = 256,
-    US_PER_SECOND = 1000000,
-    LEAVES_PER_LEAK =
-        16, /* XRay's threshold misses a short call at a buffer's end, or with arguments */
     OPEN_COUNTS = 1 << 12,
 };
 
@@ -26,7 +23,6 @@ struct drawing {
     TC_VECTOR(struct tc_item) held;
     uint64_t shed_items; /* how many, which is the number of the first held item */
     uint64_t now;
-    uint64_t microsecond, leaves, short_leaves; /* XRay's threshold is 0, or at least the first */
     /* Open frames, by their function's low bits; a frame's `mark` is the count before its entry. */
     uint32_t open_counts[OPEN_COUNTS];
     uint32_t doubts_recursion; /* 0 or all ones */
@@ -68,8 +64,6 @@ take_fast(struct drawing *self, const struct tc_event *event, const struct tc_ev
                         top->function != event->function))
             break;
         struct tc_item *call = held + (top->item - shed);
-        self->leaves += call + 1 == next;
-        self->short_leaves += call + 1 == next && event->ticks - now < self->microsecond;
         for (const struct tc_item *callee = call + 1; callee < next; callee += callee->span)
             tc_model_learn(model, event->function, callee->function);
         tc_model_learn(model, event->function, TC_RETURNS);
@@ -230,7 +224,6 @@ static enum tc_status measure_pauses(struct tc_skeleton *skeleton, uint64_t hz,
 static enum tc_status draw(struct drawing *self, const struct tc_divided_thread *thread,
                            struct tc_error *err) {
     const uint64_t hz = thread->log->clock.hz != 0 ? thread->log->clock.hz : TC_NS_PER_SECOND;
-    self->microsecond = hz / US_PER_SECOND;
     TC_TRY(tc_stack_reset(&self->stack, NULL, err));
     for (struct tc_range *range = thread->ranges; range < thread->ranges + thread->range_count;
          range++) {
@@ -243,7 +236,6 @@ static enum tc_status draw(struct drawing *self, const struct tc_divided_thread 
         } while (!self->batch.last);
     }
     TC_TRY(break_off(self, err));
-    self->skeleton->lacks_short_calls = self->short_leaves <= self->leaves / LEAVES_PER_LEAK;
     return measure_pauses(self->skeleton, hz, err);
 }
 

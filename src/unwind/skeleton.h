@@ -43,10 +43,9 @@ struct tc_skeleton {
     uint64_t event_count;
     /* Frames entered before this event surely ended: a frame older than the log exits there. */
     uint64_t proven_events;
-    uint64_t piled_frames;  /* the most that a stretch leaves open, with some function twice */
-    bool lacks_short_calls; /* as under XRay's duration threshold */
-    bool has_doubt;         /* if not, the other repairs suffice and nothing is inferred */
-    uint64_t long_pause;    /* in ticks: the shortest pause that may be the unwinder */
+    uint64_t piled_frames; /* the most that a stretch leaves open, with some function twice */
+    bool has_doubt;        /* if not, the other repairs suffice and nothing is inferred */
+    uint64_t long_pause;   /* in ticks: the shortest pause that may be the unwinder */
 };
 
 /* `thread` is as for tc_unwind_infer. The model gets the calls made inside whole calls. */

@@ -73,7 +73,7 @@ static enum tc_status infer(const struct tc_divided_thread *thread, struct tc_sk
     if (is_stored || !skeleton->has_doubt)
         return TC_OK;
     TC_TRY(study(skeleton, err));
-    return tc_unwind_search(skeleton, thread->facts, exits, err);
+    return tc_unwind_search(skeleton, thread, exits, err);
 }
 
 enum tc_status tc_unwind_infer(const struct tc_divided_thread *thread, struct tc_spill *exits,

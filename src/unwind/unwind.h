@@ -14,6 +14,7 @@ struct tc_divided_thread {
     struct tc_range *ranges;
     size_t range_count;
     struct tc_call_facts *facts; /* of the program that it ran, or NULL */
+    bool lacks_short_calls;      /* so any call may have been made unseen */
 };
 
 struct tc_inference {

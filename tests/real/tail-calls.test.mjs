@@ -155,3 +155,16 @@ test('aarch64', async t => {
     });
   }
 });
+
+test('a log that may have lost its short tail calls is pointed out', () => {
+  write('slow.c', `#include <unistd.h>
+      __attribute__((noinline)) int nap(int us) { return us > 0 && usleep(us); }
+      __attribute__((noinline)) int wrap(int us) { usleep(10); return nap(us); }
+      int main(int argc, char **argv) { for (int i = 0; i < 100; i++) { wrap(argc - 1); nap(10); } }`);
+  sh(`clang-22 -O2 ${XRAY} slow.c -o slow
+      XRAY_OPTIONS="patch_premain=true xray_mode=xray-basic xray_logfile_base=thin." ./slow; mv thin.* thin`);
+  const notices = words => sh(`trieconv stack -m slow ${words} 2>&1 >/dev/null`);
+  assert.match(notices('thin'), /lack short calls.*--tail-calls flat/);
+  assert.doesNotMatch(notices('--tail-calls flat thin'), /lack short calls/);
+  assert.doesNotMatch(notices(trace('slow')), /lack short calls/);
+});

@@ -20,6 +20,10 @@ static void expect_same_answers(const char *log, unsigned jobs, uint64_t span_ns
 
 enum { SCRIPT_NS = 6000 };
 
+static uint64_t odd_time(uint64_t oddity, uint64_t now) {
+    return oddity == 40 ? now << 45 : oddity == 41 ? now / 2 : now;
+}
+
 /* Short buffers, arguments and instants; with `irregular`, also missing ends and wild times. */
 static const char *buffered_script(bool irregular) {
     struct tc_output *script = new_buffer();
@@ -27,7 +31,7 @@ static const char *buffered_script(bool irregular) {
     size_t depth = 0;
     for (uint64_t now = 1; now < SCRIPT_NS; now += random_below(20)) {
         const uint64_t oddity = random_below(irregular ? 60 : 40);
-        const uint64_t ticks = oddity == 40 ? now << 45 : oddity == 41 ? now / 2 : now;
+        const uint64_t ticks = odd_time(oddity, now);
         if (oddity < 4)
             tc_output_format(script, oddity == 0 ? "!x@%" PRIu64 " " : "!7:y@%" PRIu64 " | ",
                              ticks);

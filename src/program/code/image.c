@@ -103,7 +103,7 @@ struct tc_span tc_image_peek(struct tc_image *image, uint64_t address) {
 uint64_t tc_image_load(struct tc_image *image, uint64_t address, size_t size) {
     const struct tc_span bytes = tc_image_peek(image, address);
     uint64_t value = 0;
-    if (tc_span_size(bytes) >= size)
+    if (bytes.next != NULL && tc_span_size(bytes) >= size)
         memcpy(&value, bytes.next, size);
     return le64toh(value);
 }

@@ -83,8 +83,8 @@ static struct calls read_calls(const char *log, const char *program, bool plain)
 
 int main(int argc, char **argv) {
     require(argc == 3 || argc == 4, "usage: score LOG TRUTH [PROGRAM]");
-    const struct calls log = read_calls(argv[1], argv[3], false),
-                       truth = read_calls(argv[2], argv[3], true);
+    const struct calls log = read_calls(argv[1], argv[3], false);
+    const struct calls truth = read_calls(argv[2], argv[3], true);
     require(log.count == truth.count, "the logs differ in their number of calls");
     size_t right = 0;
     for (size_t i = 0; i < log.count; i++)
