@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_DAMAGE_LISTED = 10, LEAST_PILE = 16 };
+enum { MOST_DAMAGE_LISTED = 10, LEAST_PILE = 16, LEAST_LEAVES = 16 };
 
 struct wording {
     struct tc_profile *profile;
@@ -265,6 +265,7 @@ static enum tc_status advise_on_tail_calls(struct wording *self, struct tc_error
         const struct tc_log *log = resolved->track->log;
         if (!resolved->follows_jumps || (resolved->marker == NULL && !log->has_jump_marks) ||
             log->is_recording || !resolved->first_events.lacks_short_calls ||
+            resolved->first_events.leaves < LEAST_LEAVES ||
             resolved->repairs.counts[TC_REPAIR_TAIL_EXIT] == 0)
             continue;
         tc_output_format(

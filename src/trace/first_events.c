@@ -14,25 +14,21 @@ static uint64_t count_impossible(const struct tc_symbols *symbols, const struct 
     return count;
 }
 
-/* XRay's threshold is in microseconds. It misses a few short calls: those at a buffer's end. */
-static bool lacks_short_calls(const struct tc_batch *batch, const struct tc_clock *clock) {
+struct tc_first_events tc_study_first_events(const struct tc_batch *batch,
+                                             const struct tc_clock *clock,
+                                             const struct tc_symbols *symbols) {
+    /* XRay's threshold is in microseconds, and misses the short calls at a buffer's end. */
     enum { US_PER_SECOND = 1000000, LEAVES_PER_MISS = 16 };
-    size_t leaves = 0;
+    struct tc_first_events found = {.impossible = count_impossible(symbols, batch)};
     size_t short_leaves = 0;
     for (size_t i = 1; i < batch->count; i++) {
         const struct tc_event *exit = &batch->events[i];
         if (!tc_event_is_exit(exit) || exit[-1].kind != TC_EVENT_ENTER ||
             exit[-1].function != exit->function)
             continue;
-        leaves++;
+        found.leaves++;
         short_leaves += clock->hz == 0 || exit->ticks - exit[-1].ticks < clock->hz / US_PER_SECOND;
     }
-    return short_leaves < leaves / LEAVES_PER_MISS;
-}
-
-struct tc_first_events tc_study_first_events(const struct tc_batch *batch,
-                                             const struct tc_clock *clock,
-                                             const struct tc_symbols *symbols) {
-    return (struct tc_first_events){count_impossible(symbols, batch),
-                                    lacks_short_calls(batch, clock)};
+    found.lacks_short_calls = short_leaves <= found.leaves / LEAVES_PER_MISS;
+    return found;
 }

@@ -8,6 +8,7 @@
 
 struct tc_first_events {
     uint64_t impossible;    /* events that the map has no sled for */
+    uint64_t leaves;        /* whole calls that made none */
     bool lacks_short_calls; /* as under XRay's duration threshold */
 };
 

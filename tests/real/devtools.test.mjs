@@ -27,8 +27,9 @@ for (const log of ['serve.basic', 'serve.fdr', 'ring.fdr', 'fork.basic']) {
 
 const serve = `${root}/fixtures/clang14/serve.fdr -m ${root}/fixtures/clang14/calc`;
 
-test('complete events show the same calls', async () => {
-  assert.deepEqual(await seenCalls(`${serve} --events complete`), loggedCalls(events(serve)));
+test('complete events show the same calls, where none ends with its caller', async () => {
+  const flat = `${serve} --tail-calls flat`;
+  assert.deepEqual(await seenCalls(`${flat} --events complete`), loggedCalls(events(flat)));
 });
 
 test('totals are the same alone and beside the timeline', async () => {

@@ -47,7 +47,7 @@ test('a build is one timeline, each step in its place', () => {
 test("llvm-xray's JSON gives the log's calls", () => {
   const input = `${root}/fixtures/clang22/serve.basic -m ${root}/fixtures/clang22/calc`;
   assert.equal(sh(`llvm-xray-22 convert -y -f trace_event ${input} | trieconv stack --weight count`),
-               sh(`trieconv stack --weight count ${input}`));
+               sh(`trieconv stack --weight count --tail-calls flat ${input}`));
 });
 
 test("uftrace's JSON gives the program's calls", () => {
