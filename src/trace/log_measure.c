@@ -77,7 +77,6 @@ static enum tc_status measure_thread(struct probe *probe, struct tc_log *log,
     }
     tc_repairs_add(&log->repairs, &probe->cursor.repairs);
     free(thread->segments.items);
-    free(thread->exits.packets.items);
     *thread = (struct tc_log_thread){0};
     return TC_OK;
 }

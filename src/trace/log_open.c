@@ -50,8 +50,10 @@ static uint64_t order_threads(struct tc_log *log) {
     uint64_t earliest = UINT64_MAX;
     size_t kept = 0;
     for (size_t i = 0; i < log->threads.count; i++) {
-        if (log->threads.items[i].bytes == 0)
+        if (log->threads.items[i].bytes == 0) {
+            free(log->threads.items[i].exits.packets.items);
             continue;
+        }
         earliest = tc_min(earliest, log->threads.items[i].first_ticks);
         log->threads.items[kept++] = log->threads.items[i];
     }

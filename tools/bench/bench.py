@@ -219,6 +219,18 @@ def measure_time_traces():
         f"{memory:.0f} MB", f"{taken / bare:.2f}", verdict(1.2, taken / bare <= 1.2))
 
 
+def measure_tail_calls():
+    heading("Job", "Log", "Flat", "Nested", "Ratio", "Target")
+    for job in ("stack", "account"):
+        for program in PROGRAMS:
+            if not wanted("tail calls", job, program):
+                continue
+            command = f"trieconv {job} -m {program} {program}.fdr"
+            flat, nested = alternated(f"{command} --tail-calls flat", command)
+            row(job, f"{program}.fdr", show(flat), show(nested), f"{nested / flat:.2f}",
+                verdict(1.1, nested / flat <= 1.1))
+
+
 def measure_unwinding():
     """The truth is the same log with every exit in place, so it also shows what inference costs."""
     if not wanted("unwinding"):
@@ -266,6 +278,7 @@ def main():
         print(flush=True)
         subprocess.run([HERE / "record.py", BUILD], check=True)
     measure_time_traces()
+    measure_tail_calls()
     measure_unwinding()
     compare_on_tiny_log()
 

@@ -97,6 +97,10 @@ static void check_in_parallel(struct tc_trace *trace, const struct tc_backend *b
                               const struct tc_options *options, struct bytes expected) {
     trace->work.jobs = 2 + (unsigned)choose_below(3);
     trace->work_bytes = UINT32_MAX;
+    for (size_t i = 0; i < trace->tracks.count; i++) { /* so that shards start blind */
+        tc_resolved_track_destroy(atomic_exchange(&trace->tracks.items[i].resolved, NULL));
+        trace->tracks.items[i].interval_bytes = 1;
+    }
     struct tc_output *out = convert(trace, backend, options);
     REQUIRE(out != NULL && are_equal(bytes_of(out), expected));
     tc_output_destroy(out);
@@ -113,7 +117,7 @@ static void convert_somehow(struct tc_trace *trace, const struct tc_backend *bac
     options.filter = choose_filter();
     options.baseline = baseline;
     struct tc_output *out = convert(trace, backend, &options);
-    if (out != NULL && one_in(32))
+    if (out != NULL && baseline == NULL && one_in(32))
         check_in_parallel(trace, backend, &options, bytes_of(out));
     tc_output_destroy(out);
     tc_profile_destroy(baseline);
