@@ -25,7 +25,7 @@ struct drawing {
     uint64_t now;
     /* Open frames, by their function's low bits; a frame's `mark` is the count before its entry. */
     uint32_t open_counts[OPEN_COUNTS];
-    uint32_t doubts_recursion; /* 0 or all ones */
+    bool has_facts; /* without them, `mark` is always 0 */
     bool just_entered, starts_mid_stack, has_stray;
     struct tc_cursor cursor;
     struct tc_batch batch;
@@ -56,7 +56,7 @@ take_fast(struct drawing *self, const struct tc_event *event, const struct tc_ev
             top->function = event->function;
             top->entry = top->wait = 0;
             top->item = shed + (uint64_t)(next - held);
-            top->mark = self->open_counts[event->function % OPEN_COUNTS]++ & self->doubts_recursion;
+            top->mark = self->has_facts * self->open_counts[event->function % OPEN_COUNTS]++;
             *next++ = make_item(event, number, now, TC_ITEM_ENTERS);
             continue;
         }
@@ -160,11 +160,12 @@ static enum tc_status shed_frames(struct drawing *self, struct tc_error *err) {
     return TC_OK;
 }
 
+/* With facts, even a single throw can be found among the frames that stay open. */
 static enum tc_status break_off(struct drawing *self, struct tc_error *err) {
     bool has_repeat;
     TC_TRY(tc_stack_has_repeat(&self->stack, &has_repeat, err));
     self->skeleton->has_doubt |= has_repeat || (self->has_stray && self->stack.frames.count > 1) ||
-                                 (self->doubts_recursion != 0 && self->stack.frames.count > 2);
+                                 (self->has_facts && self->stack.frames.count > 2);
     const uint64_t open =
         self->stack.frames.count - 1 + self->shed_frames.size / sizeof(struct tc_frame);
     if (has_repeat && !self->has_stray)
@@ -244,7 +245,7 @@ enum tc_status tc_skeleton_draw(struct tc_skeleton *skeleton,
     *skeleton = (struct tc_skeleton){.model = calloc(1, sizeof *skeleton->model)};
     if (skeleton->model == NULL)
         return TC_FAIL_NOMEM(err);
-    struct drawing self = {skeleton, .doubts_recursion = thread->facts != NULL ? UINT32_MAX : 0};
+    struct drawing self = {skeleton, .has_facts = thread->facts != NULL};
     const enum tc_status status = draw(&self, thread, err);
     tc_cursor_deinit(&self.cursor);
     tc_batch_deinit(&self.batch);

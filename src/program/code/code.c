@@ -104,8 +104,3 @@ struct tc_destination tc_code_destination(struct tc_code *code, struct tc_instru
                ? slot->destination
                : (struct tc_destination){tc_image_load(&code->image, address, sizeof address), 0};
 }
-
-bool tc_code_has_text(struct tc_code *code, uint64_t address, const char *name) {
-    const struct tc_span text = tc_image_peek(&code->image, address);
-    return tc_span_size(text) > strlen(name) && memcmp(text.next, name, strlen(name) + 1) == 0;
-}

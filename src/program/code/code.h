@@ -36,8 +36,6 @@ struct tc_destination {
 struct tc_destination tc_code_destination(struct tc_code *code, struct tc_instruction instruction);
 /* The dynamic symbol of that number. */
 struct tc_destination tc_code_symbol(struct tc_code *code, uint64_t number);
-/* Whether the text at that address, such as a destination's name, is `name`. */
-bool tc_code_has_text(struct tc_code *code, uint64_t address, const char *name);
 
 /* Whether an indirect call, or another file, may reach the function at that address. It may say so
  * wrongly, for bytes that look like the address. The first use reads the whole file. */

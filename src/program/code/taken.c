@@ -1,6 +1,6 @@
 /* Finds the addresses of code that a program holds as values: in data, which includes relocations
- * and exported symbols, or in the instructions that form them. It decodes nothing, for speed, and
- * so finds a few too many. */
+ * and exported symbols, or in the instructions that form them. It also lists direct calls and
+ * jumps. It decodes nothing, for speed, and so finds a few too many. */
 #include "program/code/code.h"
 
 struct scan {
