@@ -256,7 +256,7 @@ static enum tc_status run_pass(struct pass *pass, const struct tc_shards *shards
         return TC_FAIL_NOMEM(err);
     for (size_t i = 0; i < count; i++) {
         tasks[i].shard = &shards->list.items[i];
-        tasks[i].first = tasks[i].shard->is_first ? &tasks[i] : tasks[i - 1].first;
+        tasks[i].first = i == 0 || tasks[i].shard->is_first ? &tasks[i] : tasks[i - 1].first;
     }
     enum tc_status status = run_round(pass, tasks, count, workers, err);
     pass->is_first_round = false;
