@@ -4,7 +4,7 @@
 #define TC_TRACE_TRACE_H
 
 #include "event/mapped_jumps.h"
-#include "trace/log_open.h"
+#include "trace/open/log_open.h"
 #include "trace/track.h"
 
 struct tc_trace {

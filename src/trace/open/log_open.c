@@ -1,7 +1,7 @@
-#include "trace/log_open.h"
+#include "trace/open/log_open.h"
 
 #include "event/feed.h"
-#include "trace/log_measure.h"
+#include "trace/open/log_measure.h"
 #include "trace/restarts.h"
 
 /* What people pass by mistake. */

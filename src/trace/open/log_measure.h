@@ -1,6 +1,6 @@
 /* Completes an index with what only decoding tells. */
-#ifndef TC_TRACE_LOG_MEASURE_H
-#define TC_TRACE_LOG_MEASURE_H
+#ifndef TC_TRACE_OPEN_LOG_MEASURE_H
+#define TC_TRACE_OPEN_LOG_MEASURE_H
 
 #include "event/log.h"
 

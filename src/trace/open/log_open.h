@@ -1,6 +1,6 @@
 /* From a path or a source to a log that is indexed and has its clock. */
-#ifndef TC_TRACE_LOG_OPEN_H
-#define TC_TRACE_LOG_OPEN_H
+#ifndef TC_TRACE_OPEN_LOG_OPEN_H
+#define TC_TRACE_OPEN_LOG_OPEN_H
 
 #include "event/reader.h"
 

@@ -1,4 +1,4 @@
-#include "trace/log_measure.h"
+#include "trace/open/log_measure.h"
 
 #include "event/reader.h"
 #include "event/time_order.h"
