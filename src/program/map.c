@@ -127,6 +127,11 @@ const struct tc_map_function *tc_map_function_before(const struct tc_map *map, u
     return count > 0 ? map->by_address.items[count - 1] : NULL;
 }
 
+const struct tc_map_function *tc_map_function_at(const struct tc_map *map, uint64_t address) {
+    const struct tc_map_function *function = tc_map_function_before(map, address + 1);
+    return function != NULL && function->address == address ? function : NULL;
+}
+
 void tc_map_offer_symbol(struct tc_map *map, uint64_t address, const char *symbol, uint8_t rank) {
     for (size_t low = count_below(map, address); low < map->by_address.count; low++) {
         struct tc_map_function *function = map->by_address.items[low];

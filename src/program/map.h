@@ -50,6 +50,8 @@ const struct tc_map_function *tc_map_find(const struct tc_map *map, uint32_t id)
 
 /* The last that starts below the address, or NULL. */
 const struct tc_map_function *tc_map_function_before(const struct tc_map *map, uint64_t address);
+/* The last that starts at the address, or NULL. */
+const struct tc_map_function *tc_map_function_at(const struct tc_map *map, uint64_t address);
 
 /* The rest is for the readers of each format. */
 

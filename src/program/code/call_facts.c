@@ -120,8 +120,8 @@ static unsigned abilities_of(struct tc_object_facts *object, struct tc_destinati
 
 /* 0 if no logged function starts there. */
 static uint32_t id_at(const struct tc_object_facts *object, uint64_t address) {
-    const struct tc_map_function *function = tc_map_function_before(object->map, address + 1);
-    return function != NULL && function->address == address ? object->first_id + function->id : 0;
+    const struct tc_map_function *function = tc_map_function_at(object->map, address);
+    return function != NULL ? object->first_id + function->id : 0;
 }
 
 static void identify_callees(struct tc_object_facts *object, struct tc_flow_graph *graph) {

@@ -95,9 +95,9 @@ bool tc_tail_calls_may_look_plain(const struct tc_tail_calls *calls) {
  * has folded are one. */
 static enum tc_status find_in_file(struct tc_tail_calls *self, struct file *file, uint64_t address,
                                    struct function **found, struct tc_error *err) {
-    const struct tc_map_function *mapped = tc_map_function_before(file->map, address + 1);
+    const struct tc_map_function *mapped = tc_map_function_at(file->map, address);
     *found = NULL;
-    if (mapped == NULL || mapped->address != address)
+    if (mapped == NULL)
         return TC_OK;
     struct tc_entry *entry;
     TC_TRY(tc_table_intern(&file->functions, &address, sizeof address, SIZE_MAX, &entry, err));
