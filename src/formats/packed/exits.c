@@ -16,7 +16,6 @@ static enum tc_status write_exits(struct tc_packer *packer, struct tc_packet_hea
         const size_t size = tc_min(sizeof some, exits->size - offset);
         if (size > 0)
             TC_TRY(tc_spill_read(exits, offset, some, size, err));
-        tc_output_truncate(entries, 0);
         for (size_t i = 0; i < size / sizeof *some; event = some[i++].event) {
             tc_output_varint(entries,
                              2 * (some[i].event - event) + (some[i].kind == TC_EVENT_UNWOUND_EXIT));
